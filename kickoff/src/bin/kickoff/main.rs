@@ -1,0 +1,70 @@
+//! The `kickoff` command. It parses arguments and prints; every rule is the library's.
+
+mod session;
+mod settings;
+
+use std::{path::PathBuf, process::ExitCode};
+
+use clap::{CommandFactory, Parser, Subcommand};
+use kickoff::{Error, Result};
+
+use crate::session::{Answer, Session};
+
+/// Start coding agents in fresh git worktrees, with a kickoff prompt that you own.
+#[derive(Parser)]
+#[command(name = "kickoff", version)]
+struct Cli {
+    /// Print one JSON document
+    #[arg(long, global = true)]
+    json: bool,
+    /// Where Kickoff keeps its files [default: $KICKOFF_STATE_DIR, $T3CODE_STATE_DIR, or the platform's data directory]
+    #[arg(long, global = true, value_name = "DIR")]
+    state_dir: Option<PathBuf>,
+    /// The project's folder [default: the current directory]
+    #[arg(long, global = true, value_name = "DIR")]
+    project: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Read and change settings
+    #[command(subcommand)]
+    Settings(settings::Command),
+    /// Set unreadable stored files aside
+    Recover,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+fn run(cli: Cli) -> Result<Answer> {
+    let session = Session::open(cli.json, cli.state_dir, cli.project)?;
+    match cli.command {
+        Command::Settings(command) => settings::run(command, &session),
+        Command::Recover => {
+            session.require_user("Setting stored files aside")?;
+            Answer::new(&session.kickoff.recover()?, |recovery| {
+                session::lines(&recovery.set_aside, "Every stored file is readable.", |path| {
+                    format!("Set aside: {}", path.display())
+                })
+            })
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "kickoff", &mut script);
+            let script = String::from_utf8_lossy(&script);
+            Answer::new(&serde_json::json!({ "script": script }), |_| script.to_string())
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    match Cli::try_parse() {
+        Ok(cli) => session::print(cli.json, run(cli)),
+        Err(usage) if usage.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
+            session::print(true, Err(Error::invalid(usage.to_string().trim_start_matches("error: ").trim_end())))
+        }
+        Err(usage) => usage.exit(),
+    }
+}

@@ -1,0 +1,24 @@
+//! Everything between "New thread" and a coding agent's first token.
+
+#![cfg_attr(not(test), warn(clippy::unwrap_used))]
+
+mod error;
+pub mod protocol;
+pub mod settings;
+mod stamp;
+mod state;
+mod store;
+mod text;
+mod wire;
+#[cfg(feature = "workspace")]
+pub mod workspace;
+
+pub use crate::{
+    error::{Error, ErrorCode, Result},
+    state::{Kickoff, Options, Recovery},
+    text::{read_text, read_text_file},
+    wire::{Json, JsonObject},
+};
+
+#[cfg(feature = "uniffi")]
+uniffi::setup_scaffolding!();

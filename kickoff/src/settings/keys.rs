@@ -1,0 +1,201 @@
+//! The keys, with their scopes, defaults and valid values.
+
+use std::{collections::BTreeMap, path::Path};
+
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use super::Scope::{self, Account, Device, Environment, Project};
+use crate::{
+    Error, ErrorCode, Result,
+    protocol::{Strategy, validate_branch},
+    wire::{Json, apply, input, names},
+};
+
+/// No value is larger than this as JSON, which leaves room for a 1 MiB prompt with escapes.
+const MAX_VALUE_BYTES: usize = 4 << 20;
+const MINUTE_MS: u64 = 60_000;
+const DAY_MS: u64 = 24 * 60 * MINUTE_MS;
+
+/// A key that a host adds, such as a theme.
+#[apply(input!)]
+pub struct KeyDefinition {
+    /// Its name.
+    pub key: String,
+    /// Where it may be stored.
+    pub scopes: Vec<Scope>,
+    /// Its value until one is set. Unless this is `null`, every value must have the same JSON type.
+    #[serde(rename = "default")]
+    pub default_value: Json,
+    /// Leave its values out of the exported view.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub secret: Option<bool>,
+}
+
+/// One command of `setup` or `teardown`.
+#[apply(input!)]
+pub struct SetupStep {
+    /// What progress and errors call it.
+    pub name: String,
+    /// What the shell runs.
+    pub command: String,
+    /// Gitignore-style patterns. Giving them is your word that the step depends on those files alone and can run
+    /// again over its own output, so that it can run before Send.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warm_inputs: Option<Vec<String>>,
+}
+
+/// Which submodules a new worktree gets.
+#[apply(names!)]
+#[serde(rename_all = "kebab-case")]
+pub enum Submodules {
+    /// All, and theirs.
+    Recursive,
+    /// Those of the repository itself.
+    TopLevel,
+    /// None.
+    None,
+}
+
+type Check = fn(&Json) -> Result<()>;
+
+/// A key of Kickoff's or the host's.
+pub(super) struct Key<'a> {
+    pub name: &'a str,
+    pub scopes: &'a [Scope],
+    pub default: Json,
+    pub secret: bool,
+    check: Option<Check>,
+}
+
+/// Kickoff's keys, then the host's.
+pub(super) fn all(host_keys: &[KeyDefinition]) -> Vec<Key<'_>> {
+    let key = |name, scopes, default, check: Check| Key { name, scopes, default, secret: false, check: Some(check) };
+    let local: &[Scope] = &[Environment, Project];
+    let shell = if cfg!(windows) { json!(["cmd", "/d", "/s", "/c"]) } else { json!(["sh", "-c"]) };
+    let mut keys = vec![
+        key("workspaceStrategy", &[Account, Environment, Project][..], json!({"kind": "freshWorktree"}), strategy),
+        key("branchPrefix", &[Account, Project], json!("t3code/"), |value| {
+            validate_branch(&(parse::<String>(value)? + "1a2b3c4d"))
+        }),
+        key("autoArmKickoff", &[Account, Device], json!(false), is::<bool>),
+        key("workspaceRoot", &[Environment], Json::Null, folder),
+        key("remote", &[Project], Json::Null, |value| {
+            validate_branch(&parse::<String>(value)?).map_err(|_| Error::invalid("Give the name of a remote."))
+        }),
+        key("defaultBranch", &[Project], Json::Null, |value| validate_branch(&parse::<String>(value)?)),
+        key("setup", &[Project], Json::Null, steps),
+        key("teardown", &[Project], Json::Null, steps),
+        key("submodules", &[Project], json!("recursive"), is::<Submodules>),
+        key("kickoffPrompt", &[Project], Json::Null, |value| {
+            let text = parse::<String>(value)?;
+            require(!text.trim().is_empty() && text.len() <= 1 << 20, "Give a text of at most 1 MiB.")
+        }),
+        key("gitBinary", &[Environment], json!("git"), |value| word(&parse::<String>(value)?)),
+        key("shell", local, shell, |value| word(parse::<Vec<String>>(value)?.first().map_or("", String::as_str))),
+        Key { secret: true, ..key("env", local, json!({}), variables) },
+        key("networkSilenceMs", local, json!(MINUTE_MS / 2), duration),
+        key("checkoutSilenceMs", local, json!(10 * MINUTE_MS), duration),
+        key("setupTimeoutMs", local, json!(60 * MINUTE_MS), duration),
+        key("spareCount", local, json!(1), |value| require(parse::<u32>(value)? <= 8, "Give a number from 0 to 8.")),
+        key("spareMaxAgeMs", local, json!(7 * DAY_MS), duration),
+        key("retentionMs", local, json!(14 * DAY_MS), is::<u64>),
+        key("disposable", local, json!(["node_modules", "__pycache__/", ".DS_Store"]), is::<Vec<String>>),
+    ];
+    keys.extend(host_keys.iter().map(|host| Key {
+        name: &host.key,
+        scopes: &host.scopes,
+        default: host.default_value.clone(),
+        secret: host.secret.unwrap_or(false),
+        check: None,
+    }));
+    keys
+}
+
+pub(super) fn find<'k, 'a>(keys: &'k [Key<'a>], name: &str) -> Result<&'k Key<'a>> {
+    keys.iter().find(|key| key.name == name).ok_or_else(|| Error::invalid(format!("There is no setting {name:.80?}.")))
+}
+
+pub(crate) fn validate_host_keys(host_keys: &[KeyDefinition]) -> Result<()> {
+    let mut names = std::collections::BTreeSet::new();
+    for Key { name, scopes, .. } in all(host_keys) {
+        if name.is_empty() || scopes.is_empty() || !names.insert(name) {
+            return Err(Error::invalid(format!("The key {name:?} needs a name of its own and at least one scope.")));
+        }
+    }
+    Ok(())
+}
+
+impl Key<'_> {
+    pub fn validate_scope(&self, scope: Scope) -> Result<()> {
+        if self.scopes.contains(&scope) {
+            return Ok(());
+        }
+        let scopes = self.scopes.iter().map(Scope::to_string).collect::<Vec<_>>().join(", ");
+        let message = format!("`{}` cannot be set in the {scope} scope. Its scopes are: {scopes}.", self.name);
+        Err(Error::new(ErrorCode::WrongScope, message).with("key", self.name).with("scopes", scopes))
+    }
+
+    pub fn validate(&self, value: &Json, source: impl std::fmt::Display) -> Result<()> {
+        let same_type =
+            self.default.is_null() || std::mem::discriminant(value) == std::mem::discriminant(&self.default);
+        require(value.to_string().len() <= MAX_VALUE_BYTES, "It is larger than 4 MiB.")
+            .and_then(|()| match self.check {
+                Some(check) => check(value),
+                None => require(same_type, "It must have the JSON type of its default."),
+            })
+            .map_err(|cause| {
+                Error::invalid(format!("The {source} value of `{}` is not valid. {cause}", self.name))
+                    .with("key", self.name)
+            })
+    }
+}
+
+fn require(holds: bool, otherwise: &str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::invalid(otherwise)) }
+}
+
+fn parse<T: DeserializeOwned>(value: &Json) -> Result<T> {
+    T::deserialize(value).map_err(|cause| Error::invalid(format!("{:.300}.", cause.to_string())))
+}
+
+fn is<T: DeserializeOwned>(value: &Json) -> Result<()> {
+    parse::<T>(value).map(drop)
+}
+
+fn word(text: &str) -> Result<()> {
+    require(!text.trim().is_empty() && !text.contains('\0'), "A name or command is empty or has a NUL in it.")
+}
+
+fn duration(value: &Json) -> Result<()> {
+    require((1..=3650 * DAY_MS).contains(&parse(value)?), "Give a positive number of milliseconds, under ten years.")
+}
+
+fn strategy(value: &Json) -> Result<()> {
+    match parse(value)? {
+        Strategy::ExistingWorktree { .. } => Err(Error::invalid("Only a draft can choose `existingWorktree`.")),
+        other => other.validate(),
+    }
+}
+
+fn folder(value: &Json) -> Result<()> {
+    let text = parse::<String>(value)?;
+    // A phone checks the paths of an environment that may run Windows.
+    let anchored = Path::new(&text).starts_with("~") || text.starts_with(['/', '\\']) || text.get(1..2) == Some(":");
+    require(anchored && !text.contains('\0'), "Give an absolute path, or one that starts with `~/`.")
+}
+
+fn steps(value: &Json) -> Result<()> {
+    let steps = parse::<Vec<SetupStep>>(value)?;
+    require(steps.len() <= 100, "There may be 100 steps at most.")?;
+    steps.iter().try_for_each(|step| word(&step.name).and(word(&step.command)))
+}
+
+fn variables(value: &Json) -> Result<()> {
+    // serde's own message would quote the value, which may be a secret.
+    let variables =
+        parse::<BTreeMap<String, String>>(value).map_err(|_| Error::invalid("Give an object of strings."))?;
+    let sound =
+        variables.iter().all(|(name, text)| !name.is_empty() && !name.contains(['=', '\0']) && !text.contains('\0'));
+    require(sound, "A name is empty or has `=` in it, or there is a NUL.")
+}

@@ -1,0 +1,232 @@
+//! Locked, atomic, versioned JSON files. Every stored file goes through [`Store`].
+
+mod lock;
+
+use std::{
+    fs::{self, DirBuilder, File},
+    io::{self, Read, Write},
+    marker::PhantomData,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
+
+pub(crate) use self::lock::{Lock, private_file};
+use crate::{Error, ErrorCode, Result, error::At, stamp, text};
+
+/// No stored file is read or written past this size.
+const MAX_BYTES: u64 = 256 << 20;
+
+/// The `version` field of a stored file. It refuses to be read from a file of a later format.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Version;
+
+impl Version {
+    const CURRENT: u64 = 1;
+}
+
+impl Serialize for Version {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u64(Self::CURRENT)
+    }
+}
+
+impl<'de> Deserialize<'de> for Version {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match u64::deserialize(deserializer)? {
+            ..=Self::CURRENT => Ok(Self),
+            newer => Err(serde::de::Error::custom(format!("a newer Kickoff wrote it (version {newer})"))),
+        }
+    }
+}
+
+/// One JSON file that holds a `T`.
+///
+/// A `T` has a [`Version`] field, takes `#[serde(default)]`, and keeps fields that it does not know in a
+/// flattened [`JsonObject`](crate::JsonObject).
+#[derive(Debug, Clone)]
+pub(crate) struct Store<T> {
+    path: PathBuf,
+    document: PhantomData<fn() -> T>,
+}
+
+impl<T: Serialize + DeserializeOwned + Default> Store<T> {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, document: PhantomData }
+    }
+
+    /// The content, or the default if there is no file. Readers need no lock, since writes are atomic.
+    pub fn read(&self) -> Result<T> {
+        self.load()?.map_or_else(|| Ok(T::default()), |bytes| self.parse(&bytes))
+    }
+
+    /// Reads, changes and writes under the lock. Nothing is written if `change` fails or changes nothing.
+    pub fn update<R>(&self, change: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
+        let (target, _lock) = self.lock()?;
+        let before = self.load()?;
+        let mut document = before.as_ref().map_or_else(|| Ok(T::default()), |bytes| self.parse(bytes))?;
+        let answer = change(&mut document)?;
+        let mut after = serde_json::to_vec_pretty(&document).map_err(Error::invalid)?;
+        after.push(b'\n');
+        if after.len() as u64 > MAX_BYTES {
+            return Err(Error::invalid(format!("{} would grow past {MAX_BYTES} bytes.", self.path.display())));
+        }
+        if before.as_ref() != Some(&after) {
+            replace(&target, &after).at(&self.path)?;
+        }
+        Ok(answer)
+    }
+
+    /// Moves the file aside if it is unreadable, and answers with its new path.
+    pub fn recover(&self) -> Result<Option<PathBuf>> {
+        let unreadable = || self.read().is_err_and(|error| error.code == ErrorCode::StoreUnreadable);
+        if !unreadable() {
+            return Ok(None);
+        }
+        let (target, _lock) = self.lock()?;
+        if !unreadable() {
+            return Ok(None);
+        }
+        let aside = target.with_added_extension(format!("unreadable-{}-{}", stamp::now_ms(), stamp::random_hex(2)));
+        fs::rename(&target, &aside).at(&target)?;
+        Ok(Some(aside))
+    }
+
+    /// Locks the file that the path leads to, so that two links to one file share one lock.
+    fn lock(&self) -> Result<(PathBuf, Lock)> {
+        let mut target = self.path.clone();
+        // `canonicalize` cannot follow a link whose target is yet to be written.
+        for _ in 0..40 {
+            match fs::read_link(&target) {
+                Ok(link) => target = target.with_file_name("").join(link),
+                Err(_) => break,
+            }
+        }
+        let lock = Lock::exclusive(&target.with_added_extension("lock"))?;
+        Ok((target, lock))
+    }
+
+    fn load(&self) -> Result<Option<Vec<u8>>> {
+        let read = File::open(&self.path).and_then(|file| {
+            let size = file.metadata()?.len();
+            if size > MAX_BYTES {
+                return Err(io::Error::other(format!("it is larger than {MAX_BYTES} bytes")));
+            }
+            let mut bytes = Vec::with_capacity(size as usize + 1);
+            file.take(MAX_BYTES).read_to_end(&mut bytes).map(|_| bytes)
+        });
+        match read {
+            Ok(bytes) => Ok(Some(bytes)),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(cause) => match cause.kind() {
+                io::ErrorKind::PermissionDenied | io::ErrorKind::IsADirectory | io::ErrorKind::Other => {
+                    Err(self.unreadable(cause))
+                }
+                // Running out of descriptors, say, is no reason for `recover` to move a sound file.
+                _ => Err(cause).at(&self.path),
+            },
+        }
+    }
+
+    fn parse(&self, bytes: &[u8]) -> Result<T> {
+        let text = text::decode(bytes).ok_or_else(|| self.unreadable("it is not UTF-8 text"))?;
+        serde_json::from_str(&text)
+            .map_err(|cause| self.unreadable(&cause).with("line", cause.line()).with("column", cause.column()))
+    }
+
+    fn unreadable(&self, cause: impl std::fmt::Display) -> Error {
+        let path = self.path.display();
+        let message = format!("Cannot read {path}: {cause}. It was left as it is. Mend it, or run `kickoff recover`.");
+        Error::new(ErrorCode::StoreUnreadable, message).with_path(&self.path)
+    }
+}
+
+/// Replaces `target` durably. The caller holds its lock, so one draft name serves and crashes leave no pile.
+fn replace(target: &Path, bytes: &[u8]) -> io::Result<()> {
+    let draft = target.with_added_extension("draft");
+    let _ = fs::remove_file(&draft);
+    let written = private_file().write(true).create_new(true).open(&draft).and_then(|mut file| {
+        file.write_all(bytes)?;
+        file.sync_all()
+    });
+    if let Err(cause) = written.and_then(|()| fs::rename(&draft, target)) {
+        let _ = fs::remove_file(&draft);
+        return Err(cause);
+    }
+    #[cfg(unix)]
+    File::open(target.with_file_name("."))?.sync_all()?;
+    Ok(())
+}
+
+/// Creates a folder and its missing parents, for the user alone.
+pub(crate) fn create_private_dir(path: &Path) -> Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).at(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::JsonObject;
+
+    #[derive(Debug, Default, Serialize, Deserialize)]
+    #[serde(default)]
+    struct Counter {
+        version: Version,
+        count: u32,
+        #[serde(flatten)]
+        unknown: JsonObject,
+    }
+
+    fn bump(store: &Store<Counter>) -> Result<()> {
+        store.update(|counter| {
+            counter.count += 1;
+            Ok(())
+        })
+    }
+
+    fn store_with(content: &str) -> (tempfile::TempDir, Store<Counter>) {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::new(folder.path().join("counter.json"));
+        fs::write(&store.path, content).unwrap();
+        (folder, store)
+    }
+
+    #[test]
+    fn concurrent_writers_lose_nothing_and_keep_unknown_fields() {
+        let (_folder, store) = store_with("\u{feff}{\r\n\"later\": [1]}\r\n");
+        std::thread::scope(|scope| {
+            for _ in 0..8 {
+                scope.spawn(|| (0..10).for_each(|_| bump(&store).unwrap()));
+            }
+        });
+        let counter = store.read().unwrap();
+        assert_eq!((counter.count, &counter.unknown["later"]), (80, &serde_json::json!([1])));
+    }
+
+    #[test]
+    fn only_recover_moves_a_damaged_or_newer_file() {
+        for content in ["{\n\"count\": 1", "{\n\"version\": 2}"] {
+            let (_folder, store) = store_with(content);
+            let error = bump(&store).unwrap_err();
+            assert_eq!((error.code, &error.detail["line"]), (ErrorCode::StoreUnreadable, &2.into()));
+            assert_eq!(fs::read_to_string(store.recover().unwrap().unwrap()).unwrap(), content);
+            bump(&store).unwrap();
+            assert_eq!(store.recover().unwrap(), None);
+        }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_write_is_private_and_goes_through_a_link() {
+        use std::os::unix::fs::{PermissionsExt, symlink};
+        let folder = tempfile::tempdir().unwrap();
+        let (link, real) = (folder.path().join("link.json"), folder.path().join("real.json"));
+        symlink("real.json", &link).unwrap();
+        bump(&Store::new(link.clone())).unwrap();
+        assert!(link.is_symlink());
+        assert_eq!(fs::metadata(real).unwrap().permissions().mode() & 0o777, 0o600);
+    }
+}

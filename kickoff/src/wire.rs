@@ -1,0 +1,72 @@
+//! The attributes that let one declaration serve Rust, JSON, TypeScript, Swift and Kotlin.
+
+pub(crate) use macro_rules_attribute::apply;
+
+/// Any JSON value.
+pub type Json = serde_json::Value;
+/// A JSON object.
+pub type JsonObject = serde_json::Map<String, Json>;
+
+macro_rules_attribute::attribute_alias! {
+    // A struct that Kickoff answers with. Readers ignore fields that a newer Kickoff adds.
+    #[apply(record!)] =
+        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+        #[cfg_attr(feature = "napi", derive(ts_rs::TS))]
+        #[serde(rename_all = "camelCase")];
+
+    // A struct that callers fill in. A misspelt field must not select a default.
+    #[apply(input!)] =
+        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
+        #[cfg_attr(feature = "napi", derive(ts_rs::TS), ts(optional_fields = nullable))]
+        #[serde(rename_all = "camelCase", deny_unknown_fields)];
+
+    // An enum with fields, tagged with `kind`.
+    #[apply(tagged!)] =
+        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[cfg_attr(feature = "uniffi", derive(uniffi::Enum))]
+        #[cfg_attr(feature = "napi", derive(ts_rs::TS))]
+        #[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")];
+
+    // An enum without fields, which is a string in JSON. The declaration chooses the casing.
+    #[apply(names!)] =
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        #[cfg_attr(feature = "uniffi", derive(uniffi::Enum))]
+        #[cfg_attr(feature = "napi", derive(ts_rs::TS))];
+}
+
+/// Displays enums without fields by their JSON names.
+macro_rules! display_as_json_name {
+    ($($name:ty),+) => {$(
+        impl std::fmt::Display for $name {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                serde::Serialize::serialize(self, formatter)
+            }
+        }
+    )+};
+}
+pub(crate) use display_as_json_name;
+
+#[cfg(feature = "uniffi")]
+mod foreign {
+    use std::path::PathBuf;
+
+    use super::{Json, JsonObject};
+
+    uniffi::custom_type!(PathBuf, String, {
+        remote,
+        lower: |path| path.to_string_lossy().into_owned(),
+        try_lift: |text| Ok(text.into()),
+    });
+    uniffi::custom_type!(Json, String, {
+        remote,
+        lower: |value| value.to_string(),
+        try_lift: |text| Ok(serde_json::from_str(&text)?),
+    });
+    uniffi::custom_type!(JsonObject, String, {
+        remote,
+        lower: |object| Json::Object(object).to_string(),
+        try_lift: |text| Ok(serde_json::from_str(&text)?),
+    });
+}
