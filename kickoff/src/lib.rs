@@ -3,12 +3,17 @@
 #![cfg_attr(not(test), warn(clippy::unwrap_used))]
 
 mod error;
+pub mod library;
+#[cfg(feature = "mcp")]
+pub mod mcp;
+pub mod prompt;
 pub mod protocol;
 pub mod settings;
 mod stamp;
 mod state;
 mod store;
 mod text;
+pub mod tools;
 mod wire;
 #[cfg(feature = "workspace")]
 pub mod workspace;

@@ -65,6 +65,8 @@ impl Kickoff {
     pub fn recover(&self) -> Result<Recovery> {
         let mut set_aside = Vec::new();
         set_aside.extend(self.recover_folder::<ScopeFile>("settings")?);
+        set_aside.extend(self.recover_prompt_files()?);
+        set_aside.extend(self.recover_library_file()?);
         #[cfg(feature = "workspace")]
         set_aside.extend(self.recover_workspace_files()?);
         Ok(Recovery { set_aside })

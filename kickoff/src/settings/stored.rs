@@ -229,7 +229,7 @@ impl Kickoff {
     }
 
     #[cfg(not(feature = "workspace"))]
-    fn project_layers(&self, context: &Context) -> Result<ProjectLayers> {
+    pub(crate) fn project_layers(&self, context: &Context) -> Result<ProjectLayers> {
         match context.project {
             Some(_) => Err(Error::invalid("Only an environment knows projects. Resolve the view that it exports.")),
             None => Ok(ProjectLayers::default()),

@@ -158,6 +158,15 @@ fn replace(target: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
+/// Adds another replica's unknown fields. Where both have one, the outcome is the same in either order.
+pub(crate) fn unite(ours: &mut crate::JsonObject, theirs: crate::JsonObject) {
+    for (key, value) in theirs {
+        if ours.get(&key).map(ToString::to_string) < Some(value.to_string()) {
+            ours.insert(key, value);
+        }
+    }
+}
+
 /// Creates a folder and its missing parents, for the user alone.
 pub(crate) fn create_private_dir(path: &Path) -> Result<()> {
     let mut builder = DirBuilder::new();

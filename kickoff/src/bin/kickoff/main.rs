@@ -1,5 +1,10 @@
 //! The `kickoff` command. It parses arguments and prints; every rule is the library's.
 
+mod input;
+mod library;
+mod mcp;
+mod prompt;
+mod review;
 mod session;
 mod settings;
 
@@ -32,6 +37,14 @@ enum Command {
     /// Read and change settings
     #[command(subcommand)]
     Settings(settings::Command),
+    /// Read and change the kickoff prompt, and review proposals
+    #[command(subcommand)]
+    Prompt(prompt::Command),
+    /// Keep, search and merge saved prompts
+    #[command(subcommand)]
+    Library(library::Command),
+    /// Serve a model's tools over MCP on standard input and output
+    Mcp,
     /// Set unreadable stored files aside
     Recover,
     /// Print a completion script for a shell
@@ -42,6 +55,9 @@ fn run(cli: Cli) -> Result<Answer> {
     let session = Session::open(cli.json, cli.state_dir, cli.project)?;
     match cli.command {
         Command::Settings(command) => settings::run(command, &session),
+        Command::Prompt(command) => prompt::run(command, &session),
+        Command::Library(command) => library::run(command, &session),
+        Command::Mcp => mcp::run(&session),
         Command::Recover => {
             session.require_user("Setting stored files aside")?;
             Answer::new(&session.kickoff.recover()?, |recovery| {

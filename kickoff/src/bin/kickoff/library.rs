@@ -1,0 +1,146 @@
+//! `kickoff library`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Subcommand;
+use kickoff::{
+    Kickoff, Result,
+    library::{FilesImport, SavedPrompt, SavedPromptEdit},
+};
+use serde::Serialize;
+
+use crate::{
+    input,
+    session::{Answer, Session, lines, one_line},
+};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show the saved prompts
+    List,
+    /// Print one prompt's content
+    Show { id: String },
+    /// Find prompts by title or content, best first
+    Search {
+        #[arg(allow_hyphen_values = true)]
+        query: String,
+        /// Show at most this many
+        #[arg(long, value_name = "N")]
+        limit: Option<u32>,
+    },
+    /// Save a prompt
+    Add {
+        title: String,
+        /// The content, or - for standard input
+        file: PathBuf,
+    },
+    /// Change a prompt's content or title
+    Edit {
+        id: String,
+        /// The new content, or - for standard input
+        #[arg(required_unless_present = "title")]
+        file: Option<PathBuf>,
+        /// The new title
+        #[arg(long)]
+        title: Option<String>,
+    },
+    /// Delete a prompt
+    Remove { id: String },
+    /// Move a prompt to the end, or before another
+    Move {
+        id: String,
+        #[arg(long, value_name = "ID")]
+        before: Option<String>,
+    },
+    /// Import a folder of prompt files, one such file, or the T3 fork's JSON
+    Import { path: PathBuf },
+    /// Print the snapshot that `merge` reads
+    Export {
+        /// Print the T3 fork's shape, and compare the fork's next document with it
+        #[arg(long)]
+        t3: bool,
+    },
+    /// Merge another replica's snapshot
+    Merge {
+        /// The snapshot, or - for standard input
+        file: PathBuf,
+    },
+}
+
+#[derive(Serialize)]
+struct Listing<T> {
+    prompts: Vec<T>,
+}
+
+pub fn run(command: Command, session: &Session) -> Result<Answer> {
+    match command {
+        Command::List | Command::Show { .. } | Command::Search { .. } | Command::Export { t3: false } => {}
+        // It decides what the next import deletes.
+        Command::Export { t3: true } => session.require_user("Exchanging saved prompts with the fork")?,
+        _ => session.require_user("Changing the saved prompts")?,
+    }
+    let kickoff = &session.kickoff;
+    match command {
+        Command::List => list(kickoff.saved_prompts()?),
+        Command::Show { id } => Answer::new(&kickoff.saved_prompt(&id)?, |prompt| prompt.content.clone()),
+        Command::Search { query, limit } => {
+            Answer::new(&Listing { prompts: kickoff.search_saved_prompts(&query, limit)? }, |hits| {
+                lines(&hits.prompts, "No saved prompt matches.", |hit| {
+                    format!("{}  {}\n    {}", one_line(&hit.id), one_line(&hit.title), hit.preview)
+                })
+            })
+        }
+        Command::Add { title, file } => done("Added", &kickoff.add_saved_prompt(&title, &input::prompt(&file)?)?),
+        Command::Edit { id, file, title } => {
+            let content = file.as_deref().map(input::prompt).transpose()?;
+            done("Saved", &kickoff.edit_saved_prompt(&id, &SavedPromptEdit { title, content, expected_content: None })?)
+        }
+        Command::Remove { id } => done("Removed", &kickoff.remove_saved_prompt(&id)?),
+        Command::Move { id, before } => {
+            kickoff.move_saved_prompt(&id, before.as_deref())?;
+            list(kickoff.saved_prompts()?)
+        }
+        Command::Import { path } if path.is_dir() || FilesImport::takes(&path) => import_files(kickoff, &path),
+        Command::Import { path } => import_fork(kickoff, &path),
+        Command::Export { t3: false } => Answer::document(&kickoff.export_library()?),
+        Command::Export { t3: true } => Answer::document(&kickoff.export_fork_library()?),
+        Command::Merge { file } => {
+            let theirs =
+                input::json(&file, "a snapshot from `library export` (`library import` reads the fork's shape)")?;
+            Answer::new(&Listing { prompts: kickoff.merge_library(theirs)? }, |merged| {
+                format!("Merged. Saved prompts: {}.", merged.prompts.len())
+            })
+        }
+    }
+}
+
+fn line(prompt: &SavedPrompt) -> String {
+    format!("{}  {}", one_line(&prompt.id), one_line(&prompt.title))
+}
+
+fn list(prompts: Vec<SavedPrompt>) -> Result<Answer> {
+    Answer::new(&Listing { prompts }, |listing| lines(&listing.prompts, "There are no saved prompts.", line))
+}
+
+fn done(verb: &str, prompt: &SavedPrompt) -> Result<Answer> {
+    Answer::new(prompt, |prompt| format!("{verb} {}", line(prompt)))
+}
+
+fn import_files(kickoff: &Kickoff, path: &Path) -> Result<Answer> {
+    Answer::new(&kickoff.import_prompt_files(path)?, |import| {
+        let skipped = import.skipped.iter().map(|file| format!("\nSkipped {}: {}", file.path.display(), file.reason));
+        format!("Added {}, had {} already.{}", import.added.len(), import.known, skipped.collect::<String>())
+    })
+}
+
+fn import_fork(kickoff: &Kickoff, file: &Path) -> Result<Answer> {
+    let theirs = input::json(file, "the T3 fork's library (`library merge` reads a snapshot)")?;
+    Answer::new(&kickoff.import_fork_library(&theirs)?, |import| {
+        if import.stale {
+            return "Nothing was imported: its `updatedAt` is no later than that of a document already exchanged."
+                .into();
+        }
+        let removed: String = import.removed.iter().map(|prompt| format!("\nRemoved {}", line(prompt))).collect();
+        format!("Added {}, edited {}, removed {}.{removed}", import.added, import.edited, import.removed.len())
+    })
+}

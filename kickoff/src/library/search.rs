@@ -1,0 +1,209 @@
+//! Ranked search over a list of saved prompts.
+
+use memchr::memmem::Finder;
+use unicode_normalization::char::decompose_canonical;
+
+use super::SavedPrompt;
+use crate::{
+    Result,
+    prompt::validate_size,
+    wire::{apply, record},
+};
+
+const MAX_QUERY_BYTES: u64 = 1024;
+const PREVIEW_CHARS: usize = 100;
+/// A match further into its line than this is brought into the preview.
+const PREVIEW_LEAD_CHARS: usize = 30;
+/// Scattered letters are sought in this much of the content. A long text has every word's letters somewhere.
+const FUZZY_BYTES: usize = 100;
+
+/// A prompt that matches.
+#[apply(record!)]
+pub struct SearchHit {
+    /// Its id.
+    pub id: String,
+    /// Its title.
+    pub title: String,
+    /// Its content.
+    pub content: String,
+    /// One line of the content: the one that matches, or else the first.
+    pub preview: String,
+}
+
+/// The prompts that match `query`, best first, at most `limit` of them. Case and accents do not count.
+///
+/// Matches in the title come before those in the content. Within each the order is exact, prefix, word, substring
+/// and fuzzy, and then that of the list. A blank query matches everything.
+pub fn search(prompts: &[SavedPrompt], query: &str, limit: Option<u32>) -> Result<Vec<SearchHit>> {
+    let mut folded = String::new();
+    find(prompts, query, limit, |query, index, field| {
+        fold(field.of(&prompts[index]), &mut folded);
+        query.rank(&folded, field)
+    })
+}
+
+/// A list made ready for many searches, as when the user types into a picker.
+#[derive(Debug, Clone)]
+pub struct SearchIndex {
+    prompts: Vec<SavedPrompt>,
+    folded: Vec<[String; 2]>,
+}
+
+impl SearchIndex {
+    /// Prepares `prompts`.
+    pub fn new(prompts: Vec<SavedPrompt>) -> Self {
+        let folded = prompts.iter().map(|prompt| Field::BOTH.map(|field| folded(field.of(prompt)))).collect();
+        Self { prompts, folded }
+    }
+
+    /// The same answer as [`search`].
+    pub fn search(&self, query: &str, limit: Option<u32>) -> Result<Vec<SearchHit>> {
+        find(&self.prompts, query, limit, |query, index, field| query.rank(&self.folded[index][field as usize], field))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Field {
+    Title,
+    Content,
+}
+
+impl Field {
+    const BOTH: [Self; 2] = [Self::Title, Self::Content];
+
+    fn of(self, prompt: &SavedPrompt) -> &str {
+        if self == Self::Title { &prompt.title } else { &prompt.content }
+    }
+}
+
+/// Better first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Exact,
+    Prefix,
+    WholeWord,
+    WordStart,
+    Substring,
+    /// Every word of the query, in any order.
+    AllWords,
+    /// The query's letters in order, over this many bytes.
+    Scattered(usize),
+}
+
+fn find(
+    prompts: &[SavedPrompt],
+    query: &str,
+    limit: Option<u32>,
+    mut rank: impl FnMut(&Query, usize, Field) -> Option<Rank>,
+) -> Result<Vec<SearchHit>> {
+    validate_size("The query", query, MAX_QUERY_BYTES)?;
+    let (text, limit) = (folded(query.trim()), limit.map_or(usize::MAX, |limit| limit as usize));
+    let query = Query::new(&text);
+    let (mut found, mut rest) = (Vec::new(), Vec::from_iter(0..prompts.len()));
+    for field in Field::BOTH {
+        if found.len() < limit {
+            rest.retain(|&index| rank(&query, index, field).map(|rank| found.push((field, rank, index))).is_none());
+        }
+    }
+    found.sort_unstable();
+    let hits = found.into_iter().take(limit).map(|(field, _, index)| {
+        let SavedPrompt { id, title, content } = prompts[index].clone();
+        SearchHit { id, title, preview: preview(&content, (field == Field::Content).then_some(&query)), content }
+    });
+    Ok(hits.collect())
+}
+
+struct Query<'a> {
+    text: &'a str,
+    whole: Finder<'a>,
+    words: Vec<Finder<'a>>,
+    letters: Vec<char>,
+}
+
+impl<'a> Query<'a> {
+    fn new(text: &'a str) -> Self {
+        let words = text.split_whitespace().map(Finder::new).collect();
+        Self { text, whole: Finder::new(text), words, letters: text.split_whitespace().flat_map(str::chars).collect() }
+    }
+
+    fn rank(&self, text: &str, field: Field) -> Option<Rank> {
+        let text = text.trim();
+        if text.starts_with(self.text) {
+            return Some(if text == self.text && !text.is_empty() { Rank::Exact } else { Rank::Prefix });
+        }
+        let mut best = None;
+        for start in self.whole.find_iter(text.as_bytes()) {
+            let starts_word = !text[..start].ends_with(char::is_alphanumeric);
+            let rank = match (starts_word, !text[start + self.text.len()..].starts_with(char::is_alphanumeric)) {
+                (true, true) => return Some(Rank::WholeWord),
+                (true, false) => Rank::WordStart,
+                (false, _) => Rank::Substring,
+            };
+            best = Some(rank.min(best.unwrap_or(rank)));
+        }
+        best.or_else(|| self.fuzzy_rank(text, field))
+    }
+
+    fn fuzzy_rank(&self, text: &str, field: Field) -> Option<Rank> {
+        if self.words.len() > 1 && self.words.iter().all(|word| word.find(text.as_bytes()).is_some()) {
+            return Some(Rank::AllWords);
+        }
+        let (text, widest) = match field {
+            Field::Title => (text, usize::MAX),
+            Field::Content => (&text[..text.floor_char_boundary(FUZZY_BYTES)], 2 * self.text.len()),
+        };
+        // Forward to where the letters end, then back to the latest start that they can have.
+        let end =
+            self.letters.iter().try_fold(0, |at, &letter| Some(at + text[at..].find(letter)? + letter.len_utf8()))?;
+        let start = self.letters.iter().rev().try_fold(end, |at, &letter| text[..at].rfind(letter))?;
+        (end - start <= widest).then_some(Rank::Scattered(end - start))
+    }
+}
+
+fn folded(text: &str) -> String {
+    let mut folded = String::new();
+    fold(text, &mut folded);
+    folded
+}
+
+/// Lower case, without the accents of Latin, Greek and Cyrillic, and alike however Unicode composes it.
+fn fold(mut text: &str, folded: &mut String) {
+    folded.clear();
+    while !text.is_empty() {
+        let (ascii, rest) = text.split_at(encoding_rs::Encoding::ascii_valid_up_to(text.as_bytes()));
+        folded.push_str(ascii);
+        text = rest.trim_start_matches(|character: char| {
+            if !character.is_ascii() {
+                decompose_canonical(character, |part| match part {
+                    '\u{300}'..='\u{36f}' => {}
+                    'ς' => folded.push('σ'),
+                    'ß' | 'ẞ' => folded.push_str("ss"),
+                    _ => folded.extend(part.to_lowercase()),
+                });
+            }
+            !character.is_ascii()
+        });
+    }
+    folded.make_ascii_lowercase();
+}
+
+fn preview(content: &str, query: Option<&Query>) -> String {
+    let mut scratch = String::new();
+    let matching = query.and_then(|query| {
+        content.lines().find_map(|line| {
+            fold(line, &mut scratch);
+            let start =
+                query.whole.find(scratch.as_bytes()).or_else(|| query.words.first()?.find(scratch.as_bytes()))?;
+            // Folding can change the length, so the match's place is taken as a share of the line.
+            let start = (start as u64 * line.len() as u64 / scratch.len().max(1) as u64) as usize;
+            Some((line, line.floor_char_boundary(start)))
+        })
+    });
+    let (line, start) = matching.unwrap_or_else(|| (content.trim_start().lines().next().unwrap_or(""), 0));
+    let fits = line[..start].chars().nth(PREVIEW_CHARS - PREVIEW_LEAD_CHARS).is_none();
+    let lead = line[..start].char_indices().nth_back(PREVIEW_LEAD_CHARS).filter(|_| !fits).map_or(0, |(at, _)| at);
+    let shown = line[lead..].trim();
+    let end = shown.char_indices().nth(PREVIEW_CHARS).map_or(shown.len(), |(at, _)| at);
+    let plain = shown[..end].replace(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'), " ");
+    [if lead > 0 { "…" } else { "" }, &plain, if end < shown.len() { "…" } else { "" }].concat()
+}

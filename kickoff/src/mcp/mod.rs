@@ -1,0 +1,81 @@
+//! The [tools](crate::tools) as an MCP server, over stdio or streamable HTTP.
+
+mod http;
+
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler, ServiceExt,
+    model::{
+        CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
+        PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    },
+    service::{RequestContext, ServerInitializeError},
+};
+use serde::{Serialize, de::DeserializeOwned};
+
+pub use self::http::{HttpOptions, HttpService};
+use crate::{
+    Error, ErrorCode, Json, Kickoff, Result,
+    tools::{self, Caller},
+};
+
+/// Serves `caller` on this process's stdin and stdout, and blocks until stdin closes.
+pub fn serve_stdio(kickoff: Kickoff, caller: Caller) -> Result<()> {
+    let failed = |cause: &dyn std::fmt::Display| Error::new(ErrorCode::Internal, format!("MCP failed: {cause}."));
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|cause| failed(&cause))?;
+    let outcome = runtime.block_on(async {
+        match (Server { kickoff, caller: Some(caller) }).serve(rmcp::transport::io::stdio_pipes()).await {
+            Ok(running) => running.waiting().await.map(drop).map_err(|cause| failed(&cause)),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(cause) => Err(Error::invalid(format!("The client did not open an MCP session: {cause}."))),
+        }
+    });
+    if outcome.is_err() {
+        // A read of stdin cannot be cancelled, and dropping the runtime would wait for it.
+        runtime.shutdown_background();
+    }
+    outcome
+}
+
+#[derive(Clone)]
+struct Server {
+    kickoff: Kickoff,
+    /// None over HTTP, where each request has a caller of its own.
+    caller: Option<Caller>,
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("kickoff", env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(translate(tools::definitions())?))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let caller = self.caller.clone().or_else(|| http::caller(&context.extensions));
+        let caller = caller.ok_or_else(|| internal("The request has no caller."))?;
+        let (kickoff, arguments) = (self.kickoff.clone(), request.arguments.map_or(Json::Null, Json::Object));
+        // A tool waits for locks and the disk, which must not hold up the runtime's other requests.
+        let call = tokio::task::spawn_blocking(move || kickoff.call_tool(&request.name, arguments, &caller));
+        Ok(translate::<CallToolResult>(call.await.map_err(internal)?)?.into())
+    }
+}
+
+/// The core's types have MCP's JSON form.
+fn translate<T: DeserializeOwned>(value: impl Serialize) -> Result<T, ErrorData> {
+    serde_json::to_value(value).and_then(serde_json::from_value).map_err(internal)
+}
+
+fn internal(cause: impl ToString) -> ErrorData {
+    ErrorData::internal_error(cause.to_string(), None)
+}

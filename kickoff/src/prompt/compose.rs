@@ -1,0 +1,115 @@
+//! What the composer shows.
+
+use serde::Deserialize;
+
+use crate::{
+    Error, Kickoff, Result,
+    protocol::Strategy,
+    settings::{Context, Layers, SettingsView, Source},
+    wire::{apply, record},
+};
+
+/// The last line of the resolved text while model editing is on.
+pub const CLOSING_LINE: &str = "(Once we have agreed on a plan, if you see how these opening instructions could serve \
+    my next project better, call the `t3x_kickoff_prompt_propose` tool. Nothing changes unless I accept.)";
+
+/// A prompt this long is not the start of a draft by chance, even if the draft goes on in mid-word.
+const UNMISTAKABLE_BYTES: usize = 80;
+
+/// The composer after a prefill or an insertion.
+#[apply(record!)]
+pub struct ComposerText {
+    /// All of its text.
+    pub text: String,
+    /// Where the cursor goes, in UTF-16 units.
+    pub cursor: u32,
+    /// False if the text is as it was.
+    pub changed: bool,
+}
+
+/// How a new thread's composer opens.
+#[apply(record!)]
+pub struct NewDraft {
+    /// Where the thread will work, unless this draft says otherwise.
+    pub strategy: Strategy,
+    /// The layer that chose it.
+    pub source: Source,
+    /// The kickoff prompt if `autoArmKickoff` is on, and otherwise nothing.
+    pub composer: ComposerText,
+}
+
+/// `text` as it goes into the composer: with the closing line while model editing is on.
+pub fn resolve(text: &str, model_editing_enabled: bool) -> String {
+    if model_editing_enabled && !text.contains(CLOSING_LINE) {
+        [text.trim_end(), "\n\n", CLOSING_LINE].concat()
+    } else {
+        text.to_owned()
+    }
+}
+
+/// Puts the resolved text before `draft`, unless it is there already. The cursor goes to the end.
+pub fn prefill(resolved_text: &str, draft: &str) -> ComposerText {
+    let text = if draft.is_empty() {
+        resolved_text.to_owned()
+    } else if starts_with_prompt(draft, resolved_text) {
+        draft.to_owned()
+    } else {
+        [resolved_text.trim_end(), "\n\n", draft].concat()
+    };
+    ComposerText { cursor: utf16_length(&text), changed: text != draft, text }
+}
+
+/// Whatever the switch said when the draft was filled, and whatever line ends the editor has given it since.
+fn starts_with_prompt(draft: &str, resolved_text: &str) -> bool {
+    let prompt = resolved_text.trim();
+    let prompt = prompt.strip_suffix(CLOSING_LINE).map_or(prompt, str::trim_end);
+    let mut rest = draft.trim_start().chars().filter(|&character| character != '\r');
+    if !prompt.chars().filter(|&character| character != '\r').all(|character| rest.next() == Some(character)) {
+        return false;
+    }
+    let mid_word = prompt.ends_with(char::is_alphanumeric) && rest.next().is_some_and(char::is_alphanumeric);
+    !mid_word || prompt.len() >= UNMISTAKABLE_BYTES
+}
+
+/// A model that improves the prompt which it was sent is likely to repeat the closing line.
+pub(super) fn without_closing_line(text: &str) -> String {
+    if !text.contains(CLOSING_LINE) {
+        return text.to_owned();
+    }
+    text.split(CLOSING_LINE).map(str::trim_end).collect::<String>().trim_start_matches('\n').to_owned()
+}
+
+pub(crate) fn utf16_length(text: &str) -> u32 {
+    let units = text.chars().count() + text.bytes().filter(|&byte| byte >= 0xf0).count();
+    units.try_into().unwrap_or(u32::MAX)
+}
+
+impl NewDraft {
+    /// The draft that an environment's exported settings, the client's own layers and the resolved prompt give.
+    pub fn from_settings(view: &SettingsView, layers: Option<&Layers>, resolved_text: &str) -> Result<Self> {
+        Self::build(view, layers, || Ok(resolved_text.to_owned()))
+    }
+
+    fn build(view: &SettingsView, layers: Option<&Layers>, prompt: impl FnOnce() -> Result<String>) -> Result<Self> {
+        let setting = view.resolve_key("workspaceStrategy", layers, None)?;
+        let armed = view.resolve_key("autoArmKickoff", layers, None)?.value == true;
+        Ok(Self {
+            strategy: Strategy::deserialize(setting.value).map_err(Error::invalid)?,
+            source: setting.source,
+            composer: prefill(&if armed { prompt()? } else { String::new() }, ""),
+        })
+    }
+}
+
+impl Kickoff {
+    /// [`prefill`] with the prompt that applies in `context`.
+    pub fn prefill(&self, draft: &str, context: &Context) -> Result<ComposerText> {
+        Ok(prefill(&self.prompt(context)?.resolved_text, draft))
+    }
+
+    /// A new thread's draft, from the settings alone.
+    pub fn new_draft(&self, context: &Context) -> Result<NewDraft> {
+        let view = self.view(self.project_layers(context)?)?;
+        NewDraft::build(&view, context.layers.as_ref(), || Ok(self.prompt(context)?.resolved_text))
+    }
+}
