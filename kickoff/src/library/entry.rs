@@ -155,6 +155,11 @@ impl LibraryEntry {
         revision
     }
 
+    /// Whether the entry only says where a copy with its id stands in the list.
+    pub(super) fn is_only_a_place(&self) -> bool {
+        self.texts.is_empty() && self.replaced.is_empty() && !self.deleted
+    }
+
     /// A time that makes a new text the one that keeps the id.
     pub(super) fn next_time(&self) -> i64 {
         stamp::after(self.texts.first().map_or(0, |text| text.saved_at_ms))

@@ -2,6 +2,7 @@
 
 mod entry;
 mod files;
+mod fold;
 mod fork;
 mod insert;
 mod search;

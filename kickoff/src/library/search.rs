@@ -1,9 +1,11 @@
 //! Ranked search over a list of saved prompts.
 
 use memchr::memmem::Finder;
-use unicode_normalization::char::decompose_canonical;
 
-use super::SavedPrompt;
+use super::{
+    SavedPrompt,
+    fold::{fold, folded, unfolded_offset},
+};
 use crate::{
     Result,
     prompt::validate_size,
@@ -16,6 +18,8 @@ const PREVIEW_CHARS: usize = 100;
 const PREVIEW_LEAD_CHARS: usize = 30;
 /// Scattered letters are sought in this much of the content. A long text has every word's letters somewhere.
 const FUZZY_BYTES: usize = 100;
+/// The tightest run of letters is sought from this many starts in a title.
+const FUZZY_STARTS: usize = 8;
 
 /// A prompt that matches.
 #[apply(record!)]
@@ -148,43 +152,26 @@ impl<'a> Query<'a> {
         if self.words.len() > 1 && self.words.iter().all(|word| word.find(text.as_bytes()).is_some()) {
             return Some(Rank::AllWords);
         }
-        let (text, widest) = match field {
-            Field::Title => (text, usize::MAX),
-            Field::Content => (&text[..text.floor_char_boundary(FUZZY_BYTES)], 2 * self.text.len()),
-        };
-        // Forward to where the letters end, then back to the latest start that they can have.
-        let end =
-            self.letters.iter().try_fold(0, |at, &letter| Some(at + text[at..].find(letter)? + letter.len_utf8()))?;
-        let start = self.letters.iter().rev().try_fold(end, |at, &letter| text[..at].rfind(letter))?;
-        (end - start <= widest).then_some(Rank::Scattered(end - start))
+        // A title's letters may lie anywhere. The content's start a word and stay close.
+        let (end, widest) =
+            if field == Field::Title { (text.len(), text.len()) } else { (FUZZY_BYTES, 2 * self.text.len()) };
+        let starts = memchr::memchr_iter(*self.text.as_bytes().first()?, &text.as_bytes()[..end.min(text.len())]);
+        let starts = starts.filter(|&at| field == Field::Title || !text[..at].ends_with(char::is_alphanumeric));
+        let mut spans = starts.map(|at| self.span(&text[at..text.floor_char_boundary(at + widest)]));
+        match field {
+            // If the letters do not follow one start, they follow no later one.
+            Field::Title => spans.take(FUZZY_STARTS).map_while(|span| span).min(),
+            Field::Content => spans.find_map(|span| span),
+        }
+        .map(Rank::Scattered)
     }
-}
 
-fn folded(text: &str) -> String {
-    let mut folded = String::new();
-    fold(text, &mut folded);
-    folded
-}
-
-/// Lower case, without the accents of Latin, Greek and Cyrillic, and alike however Unicode composes it.
-fn fold(mut text: &str, folded: &mut String) {
-    folded.clear();
-    while !text.is_empty() {
-        let (ascii, rest) = text.split_at(encoding_rs::Encoding::ascii_valid_up_to(text.as_bytes()));
-        folded.push_str(ascii);
-        text = rest.trim_start_matches(|character: char| {
-            if !character.is_ascii() {
-                decompose_canonical(character, |part| match part {
-                    '\u{300}'..='\u{36f}' => {}
-                    'ς' => folded.push('σ'),
-                    'ß' | 'ẞ' => folded.push_str("ss"),
-                    _ => folded.extend(part.to_lowercase()),
-                });
-            }
-            !character.is_ascii()
-        });
+    /// How many bytes of `text` it takes to meet the query's letters in order.
+    fn span(&self, text: &str) -> Option<usize> {
+        let mut rest = text.chars();
+        let found = self.letters.iter().all(|&letter| rest.any(|character| character == letter));
+        found.then(|| text.len() - rest.as_str().len())
     }
-    folded.make_ascii_lowercase();
 }
 
 fn preview(content: &str, query: Option<&Query>) -> String {
@@ -194,9 +181,7 @@ fn preview(content: &str, query: Option<&Query>) -> String {
             fold(line, &mut scratch);
             let start =
                 query.whole.find(scratch.as_bytes()).or_else(|| query.words.first()?.find(scratch.as_bytes()))?;
-            // Folding can change the length, so the match's place is taken as a share of the line.
-            let start = (start as u64 * line.len() as u64 / scratch.len().max(1) as u64) as usize;
-            Some((line, line.floor_char_boundary(start)))
+            Some((line, unfolded_offset(line, start)))
         })
     });
     let (line, start) = matching.unwrap_or_else(|| (content.trim_start().lines().next().unwrap_or(""), 0));

@@ -55,13 +55,13 @@ impl Shelf {
     /// The rows, by the id of their entry. A copy that has become an entry of its own is shown as that.
     pub fn rows(&self) -> impl Iterator<Item = Shown<'_>> {
         let rows = self.entries.values().flat_map(LibraryEntry::shown);
-        rows.filter(|row| !row.is_copy || !self.entries.contains_key(&*row.id))
+        rows.filter(|row| !row.is_copy || self.entries.get(&*row.id).is_none_or(LibraryEntry::is_only_a_place))
     }
 
     /// The rows in the user's order.
     pub fn list(&self) -> Vec<Shown<'_>> {
         let mut rows: Vec<_> = self.rows().collect();
-        rows.sort_by_cached_key(|row| row.entry.position);
+        rows.sort_by_cached_key(|row| self.place_of(row).unwrap_or(row.entry).position);
         rows
     }
 
@@ -95,9 +95,6 @@ impl Shelf {
     /// Replaces what was seen. A copy becomes a prompt of its own, under the id that it was shown with.
     pub fn rewrite(&mut self, seen: &Seen, prompt: &SavedPrompt) -> Seen {
         let seen = self.detach_copy(seen);
-        if seen.digest == prompt.digest() {
-            return self.add(prompt);
-        }
         let written = self.write(prompt, &seen.revisions, None);
         self.entry_mut(&seen.id).retire(&seen);
         written
@@ -120,7 +117,7 @@ impl Shelf {
         let mut order = self.order();
         order.retain(|other| other != id);
         let index = order.iter().position(|other| Some(other.as_str()) == before).unwrap_or(order.len());
-        self.promote_copies();
+        self.place_copies();
 
         let position = |index: Option<usize>| Some(self.entries.get(order.get(index?)?)?.position);
         let (low, high) = match (position(index.checked_sub(1)), position(Some(index))) {
@@ -144,7 +141,6 @@ impl Shelf {
 
     /// Puts the rows in `order`, which names them all.
     pub fn arrange(&mut self, order: &[String]) {
-        self.promote_copies();
         for (id, index) in order.iter().zip(1..) {
             self.place(id, index * GAP);
         }
@@ -158,15 +154,21 @@ impl Shelf {
         }
     }
 
-    /// A copy has no place of its own until it is an entry.
-    fn promote_copies(&mut self) {
-        let copies: Vec<_> = self.rows().filter(|row| row.is_copy).map(|row| (row.seen(), row.to_prompt())).collect();
-        if copies.is_empty() {
+    /// The entry that holds a copy's own place. Without one, a copy follows the prompt that it conflicted with.
+    fn place_of(&self, row: &Shown) -> Option<&LibraryEntry> {
+        if row.is_copy { self.entries.get(&*row.id) } else { None }
+    }
+
+    /// Gives every copy a place of its own, where it is now.
+    fn place_copies(&mut self) {
+        let loose = self.rows().filter(|row| row.is_copy && self.place_of(row).is_none());
+        let loose: Vec<_> = loose.map(|row| (row.id.into_owned(), row.entry.position)).collect();
+        if loose.is_empty() {
             return;
         }
         let order = self.order();
-        for (seen, prompt) in &copies {
-            self.rewrite(seen, prompt);
+        for (id, position) in loose {
+            self.place(&id, position.saturating_add(1));
         }
         if self.order() != order {
             self.arrange(&order);

@@ -18,6 +18,10 @@ use crate::{
     tools::{self, Caller},
 };
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/mcp.md")]
+struct Manual;
+
 /// Serves `caller` on this process's stdin and stdout, and blocks until stdin closes.
 pub fn serve_stdio(kickoff: Kickoff, caller: Caller) -> Result<()> {
     let failed = |cause: &dyn std::fmt::Display| Error::new(ErrorCode::Internal, format!("MCP failed: {cause}."));

@@ -29,6 +29,10 @@ use crate::{
     wire::{apply, names, record},
 };
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/prompt.md")]
+struct Manual;
+
 /// No prompt, kickoff or saved, is larger than this in UTF-8.
 pub const MAX_PROMPT_BYTES: u64 = 1 << 20;
 

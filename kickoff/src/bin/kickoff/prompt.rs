@@ -92,7 +92,7 @@ pub fn run(command: Command, session: &Session) -> Result<Answer> {
         Export => Answer::document(&kickoff.export_prompt()?),
         Command::Set { file } => change(PromptChange::text(input::prompt(&file)?), "Saved."),
         Command::Edit => edit(session),
-        Command::Reset => change(PromptChange::reset(), "The shipped prompt is live. Yours is in the history."),
+        Command::Reset => change(PromptChange::reset(), "The shipped prompt is live. Earlier ones are in the history."),
         Command::Revert { saved_at_ms } => change(PromptChange::revert(saved_at_ms), "That version is live again."),
         Command::ModelEditing { switch: Switch::On } => {
             change(PromptChange::model_editing(true), "Models may propose a new prompt. Only you can accept one.")
