@@ -2,10 +2,16 @@
 
 #![cfg_attr(not(test), warn(clippy::unwrap_used))]
 
+#[cfg(feature = "workspace")]
+mod control;
 mod error;
+#[cfg(feature = "workspace")]
+mod git;
 pub mod library;
 #[cfg(feature = "mcp")]
 pub mod mcp;
+#[cfg(feature = "workspace")]
+mod process;
 pub mod prompt;
 pub mod protocol;
 pub mod settings;
@@ -18,6 +24,8 @@ mod wire;
 #[cfg(feature = "workspace")]
 pub mod workspace;
 
+#[cfg(feature = "workspace")]
+pub use crate::control::CancelToken;
 pub use crate::{
     error::{Error, ErrorCode, Result},
     state::{Kickoff, Options, Recovery},

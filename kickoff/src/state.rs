@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    io::ErrorKind,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -37,6 +38,8 @@ pub struct Kickoff {
     pub(crate) state_dir: PathBuf,
     pub(crate) home: PathBuf,
     pub(crate) host_keys: Arc<[KeyDefinition]>,
+    #[cfg(feature = "workspace")]
+    pub(crate) control: crate::control::Control,
 }
 
 /// What [`Kickoff::recover`] did.
@@ -58,7 +61,13 @@ impl Kickoff {
         let home = absolute(options.home.as_ref().unwrap_or(&state_dir))?;
         let host_keys = options.keys.unwrap_or_default();
         validate_host_keys(&host_keys)?;
-        Ok(Self { state_dir, home, host_keys: host_keys.into() })
+        Ok(Self {
+            state_dir,
+            home,
+            host_keys: host_keys.into(),
+            #[cfg(feature = "workspace")]
+            control: Default::default(),
+        })
     }
 
     /// Moves every unreadable stored file aside, so that a new one can take its place.
@@ -99,7 +108,7 @@ impl Kickoff {
 /// The paths in a folder, which need not exist.
 pub(crate) fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     match fs::read_dir(folder) {
-        Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(Vec::new()),
+        Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(Vec::new()),
         listing => listing.and_then(|listing| listing.map(|entry| Ok(entry?.path())).collect()).at(folder),
     }
 }

@@ -141,6 +141,24 @@ impl<T: Serialize + DeserializeOwned + Default> Store<T> {
     }
 }
 
+#[cfg(feature = "workspace")]
+impl<T> Store<T> {
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn name(&self) -> &str {
+        self.path.file_stem().and_then(|name| name.to_str()).unwrap_or_default()
+    }
+
+    /// Deletes the file and its lock. Only for a name that is never written again.
+    pub fn delete_for_good(&self) -> Result<()> {
+        fs::remove_file(&self.path).at(&self.path)?;
+        let _ = fs::remove_file(self.path.with_added_extension("lock"));
+        Ok(())
+    }
+}
+
 /// Replaces `target` durably. The caller holds its lock, so one draft name serves and crashes leave no pile.
 fn replace(target: &Path, bytes: &[u8]) -> io::Result<()> {
     let draft = target.with_added_extension("draft");

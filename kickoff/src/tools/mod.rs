@@ -3,6 +3,8 @@
 //! A host with an MCP server of its own lists [`definitions`] and passes calls to [`Kickoff::call_tool`].
 
 mod prompt;
+#[cfg(feature = "workspace")]
+mod workspace;
 
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -16,7 +18,14 @@ use crate::{
 
 /// Every tool.
 fn table() -> Vec<Tool> {
-    [prompt::tools()].into_iter().flatten().collect()
+    [
+        prompt::tools(),
+        #[cfg(feature = "workspace")]
+        workspace::tools(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 /// A tool, in the shape of an item of MCP's `tools/list`.
@@ -101,7 +110,7 @@ struct NoArguments {}
 enum Effect {
     Reads,
     Records,
-    #[allow(dead_code, reason = "only a workspace tool removes anything")]
+    #[cfg_attr(not(feature = "workspace"), expect(dead_code, reason = "only a workspace tool removes anything"))]
     Removes,
 }
 
@@ -127,7 +136,7 @@ impl Tool {
     }
 
     /// A tool that acts on the caller's own thread, whose id it gets.
-    #[allow(dead_code, reason = "only workspace tools have a thread")]
+    #[cfg(feature = "workspace")]
     fn for_thread<A: Arguments, R: Serialize + 'static>(about: About, run: fn(&Kickoff, &str, A) -> Result<R>) -> Self {
         Self::new(about, move |kickoff, caller, arguments| match &caller.thread_id {
             Some(thread_id) => run(kickoff, thread_id, arguments),

@@ -2,11 +2,14 @@
 
 mod input;
 mod library;
+mod life;
 mod mcp;
 mod prompt;
 mod review;
 mod session;
 mod settings;
+mod start;
+mod watch;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -17,7 +20,7 @@ use crate::session::{Answer, Session};
 
 /// Start coding agents in fresh git worktrees, with a kickoff prompt that you own.
 #[derive(Parser)]
-#[command(name = "kickoff", version)]
+#[command(name = "kickoff", version, after_help = "A THREAD is an id, or `self` for $T3CODE_THREAD_ID.")]
 struct Cli {
     /// Print one JSON document
     #[arg(long, global = true)]
@@ -34,6 +37,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    #[command(flatten)]
+    Start(start::Command),
+    #[command(flatten)]
+    Life(life::Command),
     /// Read and change settings
     #[command(subcommand)]
     Settings(settings::Command),
@@ -54,6 +61,8 @@ enum Command {
 fn run(cli: Cli) -> Result<Answer> {
     let session = Session::open(cli.json, cli.state_dir, cli.project)?;
     match cli.command {
+        Command::Start(command) => start::run(command, &session),
+        Command::Life(command) => life::run(command, &session),
         Command::Settings(command) => settings::run(command, &session),
         Command::Prompt(command) => prompt::run(command, &session),
         Command::Library(command) => library::run(command, &session),

@@ -41,6 +41,14 @@ impl Session {
         Context::project(&self.project)
     }
 
+    /// A thread's id as given, where `self` stands for the caller's own.
+    pub fn thread(&self, id: String) -> Result<String> {
+        if id != "self" {
+            return Ok(id);
+        }
+        self.own_thread.clone().ok_or_else(|| Error::invalid("`self` stands for T3CODE_THREAD_ID, which is not set."))
+    }
+
     /// Refuses `decision` to an agent's shell, which has a thread id and no terminal.
     pub fn require_user(&self, decision: &str) -> Result<()> {
         if self.own_thread.is_none() || io::stdin().is_terminal() {

@@ -1,0 +1,285 @@
+//! Exchanges with a remote.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Git, Repo, Sha,
+    command::{Invocation, Output, despite_registrations},
+};
+use crate::{
+    Error, ErrorCode, Result,
+    error::At,
+    process::{Limit, Pulse},
+    wire::{apply, display_as_json_name, names},
+};
+
+/// What a remote said that a ref holds.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Fetched {
+    pub sha: Sha,
+    /// The remote's branch, if the ref was one or led to one.
+    pub branch: Option<String>,
+}
+
+/// How git reaches a remote.
+#[apply(names!)]
+#[serde(rename_all = "camelCase")]
+pub enum Transport {
+    /// A path on this machine.
+    Local,
+    /// ssh.
+    Ssh,
+    /// HTTPS.
+    Https,
+    /// Plain HTTP.
+    Http,
+    /// git's own daemon, or a remote helper.
+    Other,
+}
+display_as_json_name!(Transport);
+
+impl Transport {
+    pub(crate) fn of(url: &str) -> Self {
+        match url.split_once(':') {
+            None => Self::Local,
+            Some((before, _)) if before.contains(['/', '\\']) || (cfg!(windows) && before.len() == 1) => Self::Local,
+            Some((scheme, rest)) if rest.starts_with("//") => match scheme {
+                "file" => Self::Local,
+                "ssh" | "git+ssh" | "ssh+git" => Self::Ssh,
+                "https" => Self::Https,
+                "http" => Self::Http,
+                _ => Self::Other,
+            },
+            Some((before, rest)) if rest.starts_with(':') && !before.contains('[') => Self::Other,
+            Some(_) => Self::Ssh,
+        }
+    }
+}
+
+impl Git {
+    /// Fetches the remote's default branch into `landing`, and learns its name.
+    ///
+    /// The name and the commit normally come over one connection, so that a slow link is crossed once and a
+    /// security key touched once: the remote says what its HEAD points to, which git shows only in its trace.
+    pub fn fetch_default(
+        &self,
+        repo: &Repo,
+        remote: &str,
+        landing: &str,
+        on_percent: &mut dyn FnMut(u32),
+    ) -> Result<Fetched> {
+        let mut named = None;
+        let mut listen = |packet: &str| named = advertised_head(packet).or(named.take());
+        match self.fetch_into(repo, remote, "HEAD", landing, on_percent, &mut listen) {
+            Ok(sha) => {
+                if let Some((_, branch)) = named.filter(|(advertised, _)| *advertised == sha) {
+                    return Ok(Fetched { sha, branch: Some(branch) });
+                }
+            }
+            Err(error) if error.code != ErrorCode::RefNotFound => return Err(error),
+            Err(_) => {}
+        }
+        let (_, branch) = self.ask_default(repo, remote)?;
+        self.fetch(repo, remote, &format!("refs/heads/{branch}"), landing, on_percent)
+    }
+
+    /// Fetches one ref or commit into `landing`, a ref of this call's own: fetches into a shared ref collide.
+    pub fn fetch(
+        &self,
+        repo: &Repo,
+        remote: &str,
+        source: &str,
+        landing: &str,
+        on_percent: &mut dyn FnMut(u32),
+    ) -> Result<Fetched> {
+        let sha = self.fetch_into(repo, remote, source, landing, on_percent, &mut |_| {})?;
+        Ok(Fetched { sha, branch: source.strip_prefix("refs/heads/").map(str::to_owned) })
+    }
+
+    /// The commit and name of the remote's default branch, without fetching.
+    pub fn ask_default(&self, repo: &Repo, remote: &str) -> Result<(Sha, String)> {
+        let listing = self.list_remote(repo, remote, &["--symref"], &["HEAD"])?;
+        // The pattern matches `refs/remotes/origin/HEAD` too.
+        let about_head = || listing.lines().filter_map(|line| line.strip_suffix("\tHEAD"));
+        let branch = about_head().find_map(|line| line.strip_prefix("ref: refs/heads/"));
+        if let (Some(sha), Some(branch)) = (about_head().find_map(Sha::parse), branch) {
+            return Ok((sha, branch.to_owned()));
+        }
+        let empty = self.list_remote(repo, remote, &[], &["refs/heads/*"])?.is_empty();
+        Err(match (empty, repo.has_commits()) {
+            (true, false) => {
+                Error::new(ErrorCode::NoCommits, format!("There is no commit yet, here or on `{remote}`."))
+            }
+            (true, true) => {
+                Error::new(ErrorCode::DefaultBranchUnknown, format!("`{remote}` has no branch yet. Push one."))
+            }
+            (false, _) => Error::new(
+                ErrorCode::DefaultBranchUnknown,
+                format!("`{remote}` names no default branch. Choose one with the `defaultBranch` setting."),
+            ),
+        })
+    }
+
+    /// The remote's URL, after `insteadOf`.
+    pub fn remote_url(&self, repo: &Repo, remote: &str) -> Result<String> {
+        let url = self.in_repo(repo).args(["ls-remote", "--get-url", "--", remote]);
+        Ok(String::from_utf8_lossy(&url.succeed(ErrorCode::NoRemote, "read the remote's URL")?).trim_end().to_owned())
+    }
+
+    fn list_remote(&self, repo: &Repo, remote: &str, options: &[&str], patterns: &[&str]) -> Result<String> {
+        let output =
+            self.online(repo, remote).args(["ls-remote"]).args(options).args(["--", remote]).args(patterns).run()?;
+        match output.code {
+            Some(0) => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+            _ => Err(refusal(&output, remote, "HEAD")),
+        }
+    }
+
+    fn fetch_into(
+        &self,
+        repo: &Repo,
+        remote: &str,
+        source: &str,
+        landing: &str,
+        on_percent: &mut dyn FnMut(u32),
+        on_packet: &mut dyn FnMut(&str),
+    ) -> Result<Sha> {
+        // git shows no progress while it receives a pack of few objects, however large they are.
+        let pulse = Pulse::new().at(&std::env::temp_dir())?;
+        let output = despite_registrations(|| {
+            let mut fetch = self.online(repo, remote).env("GIT_TRACE_PACKFILE", pulse.path()).args([
+                "fetch",
+                "--progress",
+                "--no-tags",
+                "--no-prune",
+                "--no-recurse-submodules",
+                "--no-write-fetch-head",
+                "--no-write-commit-graph",
+                "--no-auto-gc",
+                "--refmap=",
+                "--",
+                remote,
+                &format!("+{source}:{landing}"),
+            ]);
+            fetch.process.pulse = Some(&pulse);
+            fetch.watch(on_percent, on_packet)
+        })?;
+        if output.code != Some(0) {
+            return Err(refusal(&output, remote, source));
+        }
+        repo.commit_of(landing).ok_or_else(|| {
+            output.failure(ErrorCode::RefNotFound, &format!("get a commit for `{source}` from `{remote}`"))
+        })
+    }
+
+    fn online(&self, repo: &Repo, remote: &str) -> Invocation<'_> {
+        let mut git = self.in_repo(repo).env("LC_ALL", "C").env("GIT_TRACE_PACKET", "2").env("GIT_TRACE_BARE", "1");
+        git.process.limit = Limit::Silence(self.network_silence);
+        git.process.name = format!("The remote `{remote}`");
+        git
+    }
+}
+
+fn refusal(output: &Output, remote: &str, source: &str) -> Error {
+    match classify(&output.words) {
+        ErrorCode::RefNotFound => Error::new(ErrorCode::RefNotFound, format!("`{remote}` has no `{source}`."))
+            .with("git", output.words.as_str()),
+        ErrorCode::AuthenticationFailed => {
+            output.failure(ErrorCode::AuthenticationFailed, &format!("sign in to `{remote}`"))
+        }
+        code => output.failure(code, &format!("fetch from `{remote}`")),
+    }
+    .with("remote", remote)
+}
+
+fn classify(words: &str) -> ErrorCode {
+    let words = words.to_lowercase();
+    let says = |signs: &[&str]| signs.iter().any(|sign| words.contains(sign));
+    if says(&["couldn't find remote ref", "not our ref", "unadvertised object", "no such remote ref"]) {
+        ErrorCode::RefNotFound
+    } else if says(&[
+        "authentication failed",
+        "authentication failures",
+        "could not read username",
+        "could not read password",
+        "unable to get password",
+        "permission denied (",
+        "permission denied, please",
+        "host key verification failed",
+        "returned error: 401",
+        "returned error: 403",
+        "access denied",
+    ]) {
+        ErrorCode::AuthenticationFailed
+    } else if says(&[
+        "no space left on device",
+        "disk quota exceeded",
+        "read-only file system",
+        "insufficient permission",
+    ]) {
+        ErrorCode::StorageFailed
+    } else {
+        ErrorCode::RemoteUnreachable
+    }
+}
+
+/// Reads HEAD's commit and branch from a traced packet that was received, in either version of the protocol.
+fn advertised_head(packet: &str) -> Option<(Sha, String)> {
+    let (sha, rest) = packet.trim_start().split_once(' ').filter(|(who, _)| who.ends_with('<'))?.1.split_once(' ')?;
+    let attributes = rest.strip_prefix("HEAD ").or_else(|| rest.strip_prefix("HEAD\\0"))?;
+    let branch = attributes.split(' ').find_map(|attribute| {
+        attribute
+            .strip_prefix("symref-target:refs/heads/")
+            .or_else(|| attribute.strip_prefix("symref=HEAD:refs/heads/"))
+    })?;
+    // The trace escapes bytes beyond ASCII, which leaves a backslash and so no valid name.
+    crate::protocol::validate_branch(branch).ok()?;
+    Some((Sha::parse(sha)?, branch.to_owned()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SHA: &str = "0123456789012345678901234567890123456789";
+
+    #[test]
+    fn head_is_read_from_both_protocols_and_nothing_else() {
+        let head = |packet: String| advertised_head(&packet).map(|(_, branch)| branch);
+        assert_eq!(head(format!("   fetch< {SHA} HEAD symref-target:refs/heads/a/b")).unwrap(), "a/b");
+        assert_eq!(
+            head(format!("   fetch< {SHA} HEAD\\0thin-pack symref=HEAD:refs/heads/dev agent=x")).unwrap(),
+            "dev"
+        );
+        for other in [
+            format!("   fetch< {SHA} refs/remotes/origin/HEAD symref-target:refs/heads/x"),
+            format!("upload-pack> {SHA} HEAD symref-target:refs/heads/x"),
+            format!("   fetch< {SHA} HEAD symref-target:refs/heads/caf\\303\\251"),
+            "   fetch< unborn HEAD symref-target:refs/heads/main".to_owned(),
+        ] {
+            assert_eq!(head(other), None);
+        }
+    }
+
+    #[test]
+    fn mangled_packets_never_yield_an_invalid_name() {
+        let mut random = fastrand::Rng::with_seed(7);
+        let sample = format!("   fetch< {SHA} HEAD\\0thin-pack symref=HEAD:refs/heads/main symref-target:refs/heads/é");
+        for _ in 0..20_000 {
+            let mut bytes = sample.clone().into_bytes();
+            for _ in 0..random.usize(1..4) {
+                bytes[random.usize(..sample.len())] = random.u8(..);
+            }
+            if let Some((_, branch)) = advertised_head(&String::from_utf8_lossy(&bytes)) {
+                assert!(git2::Reference::is_valid_name(&format!("refs/heads/{branch}")), "{branch:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn urls_name_their_transport() {
+        use Transport::*;
+        let urls = ["../a:b", "file:///a", "git@host:a/b", "[::1]:a", "ssh://h/a", "https://h", "git://h", "hg::a"];
+        assert_eq!(urls.map(Transport::of), [Local, Local, Ssh, Ssh, Ssh, Https, Other, Other]);
+    }
+}

@@ -1,0 +1,36 @@
+//! Writing refs.
+
+use super::{Git, Repo, Sha};
+use crate::{ErrorCode, Result};
+
+impl Git {
+    /// Creates `name` unless it exists. Unlike `git branch`, this sets no upstream and needs no lock on the config.
+    /// `note` is the first entry of its reflog.
+    pub fn create_ref(&self, repo: &Repo, name: &str, sha: &Sha, note: &str) -> Result<()> {
+        let create = ["update-ref", "--no-deref", "--create-reflog", "-m", note, name, sha.as_str(), ""];
+        self.in_repo(repo).args(create).succeed(ErrorCode::CheckoutFailed, &format!("create `{name}`")).map(drop)
+    }
+
+    /// Deletes `name`, if it is still at `sha`.
+    pub fn delete_ref(&self, repo: &Repo, name: &str, sha: &Sha) -> Result<()> {
+        let delete = ["update-ref", "--no-deref", "-d", name, sha.as_str()];
+        self.in_repo(repo).args(delete).succeed(ErrorCode::StorageFailed, &format!("delete `{name}`")).map(drop)
+    }
+
+    /// Moves the `tracking` ref and deletes the `landing` ref, as far as other programs' locks allow.
+    pub fn settle_fetch(&self, repo: &Repo, landing: Option<&str>, tracking: Option<(&str, &Sha)>) {
+        let update = tracking.map(|(name, sha)| format!("update {name}\0{sha}\0"));
+        let delete = landing.map(|name| format!("delete {name}\0"));
+        let apply = |commands: &[&String]| {
+            let transaction =
+                self.in_repo(repo).args(["update-ref", "--no-deref", "-m", "kickoff: fetch", "-z", "--stdin"]);
+            transaction.input(commands).run().is_ok_and(|output| output.code == Some(0))
+        };
+        let commands: Vec<_> = update.iter().chain(&delete).collect();
+        if !commands.is_empty() && !apply(&commands) && commands.len() > 1 {
+            for command in commands {
+                apply(&[command]);
+            }
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! What a checkout holds that its commit does not, whatever config and index flags would hide.
+
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    Git, Repo, Sha,
+    command::{Invocation, option},
+    fields, path_bytes, path_from,
+};
+use crate::{Error, ErrorCode, Result, error::At, stamp};
+
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Status {
+    /// Files that differ from the index.
+    pub edited: Vec<PathBuf>,
+    /// Entries of the index that differ from HEAD.
+    pub staged: Vec<PathBuf>,
+    pub untracked: Vec<PathBuf>,
+    /// Files, and folders that are ignored as a whole.
+    pub ignored: Vec<PathBuf>,
+}
+
+/// A listing of an index: flag, mode, blob, stage and path of each entry.
+pub(crate) struct Index(Vec<u8>);
+
+impl Index {
+    /// The flag and the rest of each entry.
+    fn entries(&self) -> impl Iterator<Item = (u8, &[u8])> {
+        fields(&self.0).filter_map(|entry| Some((entry[0], entry.get(2..)?)))
+    }
+
+    pub fn submodules(&self) -> impl Iterator<Item = PathBuf> {
+        self.entries().filter(|(_, entry)| entry.starts_with(b"160000")).map(|(_, entry)| entry_path(entry))
+    }
+
+    pub fn digest(&self) -> String {
+        stamp::digest([&self.0])
+    }
+}
+
+fn entry_path(entry: &[u8]) -> PathBuf {
+    path_from(entry.splitn(2, |&byte| byte == b'\t').nth(1).unwrap_or_default())
+}
+
+impl Git {
+    pub fn index(&self, tree: &Path) -> Result<Index> {
+        let listing = self.in_tree(tree).args(["ls-files", "-z", "--stage", "-v"]);
+        listing.succeed(ErrorCode::CheckoutFailed, "read the index").map(Index)
+    }
+
+    /// Submodules count only by their commit. Each has a status of its own.
+    pub fn status(&self, repo: &Repo) -> Result<Status> {
+        let options = ["--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty", "--no-renames"];
+        let status = self.candid(repo).args(["status", "--porcelain=v2", "-z"]).args(options).run()?;
+        // git only warns of a folder that it cannot read, and then passes over it.
+        if status.words.contains("could not open directory") {
+            return Err(status.failure(ErrorCode::CheckoutFailed, "read every folder"));
+        }
+        let listing = status.success(ErrorCode::CheckoutFailed, "read the status")?;
+        // A file that was committed with CRLF looks edited although it is the blob, byte for byte.
+        parse_status(&listing, |path, blob| repo.is_blob(&repo.root().join(path), blob))
+            .ok_or_else(|| Error::new(ErrorCode::CheckoutFailed, "Could not understand git's status."))
+    }
+
+    /// The edits that `assume-unchanged` and `skip-worktree` hide, found through an index without those flags.
+    pub fn hidden_edits(&self, repo: &Repo, index: &Index) -> Result<Vec<PathBuf>> {
+        let present = |entry: &[u8]| repo.root().join(entry_path(entry)).symlink_metadata().is_ok();
+        let flagged =
+            index.entries().filter(|&(flag, entry)| flag == b'h' || (matches!(flag, b'S' | b's') && present(entry)));
+        let flagged: Vec<_> = flagged.map(|(_, entry)| entry).collect();
+        if flagged.is_empty() {
+            return Ok(Vec::new());
+        }
+        let scratch = tempfile::tempdir().at(&std::env::temp_dir())?;
+        let git = || {
+            let git = self.candid(repo).env("GIT_INDEX_FILE", scratch.path().join("index"));
+            git.config("core.sparseCheckout", "false")
+                .config("core.splitIndex", "false")
+                .config("core.hooksPath", scratch.path())
+        };
+        let what = "look for hidden edits";
+        git().args(["update-index", "-z", "--index-info"]).input(flagged).succeed(ErrorCode::CheckoutFailed, what)?;
+        git().args(["update-index", "-q", "--refresh"]).succeed(ErrorCode::CheckoutFailed, what)?;
+        let edited = git().args(["diff-files", "-z", "--name-only"]).succeed(ErrorCode::CheckoutFailed, what)?;
+        Ok(fields(&edited).map(path_from).collect())
+    }
+
+    fn candid(&self, repo: &Repo) -> Invocation<'_> {
+        let git = self.in_tree(repo.root()).env("LC_MESSAGES", "C");
+        let git = git.config("core.untrackedCache", "false").config("core.ignoreStat", "false");
+        git.config("core.trustCtime", "true").config("core.checkStat", "default")
+    }
+
+    /// What is staged in a git directory, as a patch on its HEAD.
+    pub fn staged_patch(&self, git_dir: &Path) -> Result<Vec<u8>> {
+        let diff = self.at(git_dir).args([option("--git-dir", git_dir)]).config("core.fsmonitor", "");
+        let diff = diff.args(["diff", "--cached", "--binary", "--no-color", "--no-ext-diff", "--no-textconv"]);
+        let diff = diff.args(["--src-prefix=a/", "--dst-prefix=b/", "--unified=3", "--submodule=short"]);
+        diff.succeed(ErrorCode::CheckoutFailed, "read what is staged")
+    }
+
+    /// Those of `paths` that git ignores and does not track.
+    pub fn ignored_among(&self, repo: &Repo, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        // With the index, `check-ignore` reads all of it again for each path. `./` keeps a `:` from being magic.
+        let input = paths.iter().map(|path| [b"./", &path_bytes(path)[..]].concat());
+        let check = self.in_repo(repo).args(["check-ignore", "--no-index", "-z", "--stdin"]).input(input).run()?;
+        if check.code == Some(1) {
+            return Ok(Vec::new());
+        }
+        let what = "tell which files are ignored";
+        let ignored = check.success(ErrorCode::CheckoutFailed, what)?;
+        let mut ignored: HashSet<_> = fields(&ignored).map(|path| path.strip_prefix(b"./").unwrap_or(path)).collect();
+        let tracked = self.in_repo(repo).args(["ls-files", "-z"]).succeed(ErrorCode::CheckoutFailed, what)?;
+        for path in fields(&tracked) {
+            ignored.remove(path);
+        }
+        Ok(ignored.into_iter().map(path_from).collect())
+    }
+}
+
+/// `None` for anything unforeseen, which must not pass for a clean tree.
+fn parse_status(listing: &[u8], is_blob: impl Fn(&Path, &Sha) -> bool) -> Option<Status> {
+    let mut status = Status::default();
+    for entry in fields(listing) {
+        let columns = |count| entry.splitn(count, |&byte| byte == b' ').collect::<Vec<_>>();
+        match entry[0] {
+            b'#' => {}
+            b'?' => status.untracked.push(path_from(entry.get(2..)?)),
+            b'!' => status.ignored.push(path_from(entry.get(2..)?)),
+            b'u' => status.edited.push(path_from(columns(11).get(10)?)),
+            b'1' => {
+                let [_, &[staged, edited], _, _, index_mode, file_mode, _, blob, path] = columns(9)[..] else {
+                    return None;
+                };
+                let (path, blob) = (path_from(path), Sha::parse(str::from_utf8(blob).ok()?)?);
+                let plain_file = index_mode == file_mode && file_mode.starts_with(b"100");
+                if edited != b'.' && !(edited == b'M' && plain_file && is_blob(&path, &blob)) {
+                    status.edited.push(path.clone());
+                }
+                if staged != b'.' {
+                    status.staged.push(path);
+                }
+            }
+            _ => return None,
+        }
+    }
+    Some(status)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sample() -> String {
+        let id = "a".repeat(40);
+        format!(
+            "# stash 1\x001 .M N... 100644 100644 100644 {id} {id} a b\x001 MM N... 100644 100644 100644 {id} {id} crlf\0\
+             u UU N... 100644 100644 100644 100644 {id} {id} {id} both\0? new\nline\0! out/\0"
+        )
+    }
+
+    #[test]
+    fn status_is_sorted_by_kind() {
+        let status = parse_status(sample().as_bytes(), |path, _| path == "crlf").unwrap();
+        let paths = |names: &[&str]| names.iter().map(PathBuf::from).collect::<Vec<_>>();
+        let (edited, staged) = (paths(&["a b", "both"]), paths(&["crlf"]));
+        assert_eq!(status, Status { edited, staged, untracked: paths(&["new\nline"]), ignored: paths(&["out"]) });
+    }
+
+    #[test]
+    fn a_mangled_status_never_passes_for_clean() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..20_000 {
+            let mut bytes = sample().into_bytes();
+            let at = random.usize(..bytes.len());
+            bytes[at] = random.u8(..);
+            assert_ne!(parse_status(&bytes, |_, _| false), Some(Status::default()));
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Writing a worktree's files.
+
+use std::{
+    fs::{self, File},
+    path::Path,
+    time::{Duration, SystemTime},
+};
+
+use super::{Git, GitConfig, Registration, Repo, Sha, command::Invocation, fields, path_bytes, path_from};
+use crate::{ErrorCode, Result, error::At, process::Process};
+
+impl Git {
+    /// Fills an empty worktree, as `git worktree add` does before it runs the hook.
+    pub fn check_out(&self, config: &GitConfig, tree: &Path, sha: &Sha, on_percent: &mut dyn FnMut(u32)) -> Result<()> {
+        let checkout = self.writing(config, tree).args([
+            "read-tree",
+            "--reset",
+            "-u",
+            "-v",
+            "--no-recurse-submodules",
+            sha.as_str(),
+        ]);
+        checkout.watch(on_percent, &mut |_| {})?.success(ErrorCode::CheckoutFailed, "check out the files").map(drop)
+    }
+
+    /// Turns a checkout of `from` into one of `to`, writing only what differs. Nobody may have touched it.
+    pub fn advance(&self, config: &GitConfig, tree: &Path, from: &Sha, to: &Sha) -> Result<()> {
+        if from != to {
+            let advance = ["read-tree", "-m", "-u", "-v", "--no-recurse-submodules", from.as_str(), to.as_str()];
+            self.writing(config, tree).args(advance).succeed(ErrorCode::CheckoutFailed, "update the files")?;
+        }
+        self.filter_again(config, tree)
+    }
+
+    /// Writes the files of the user's own filters anew: a key may have been unlocked or a script edited since.
+    fn filter_again(&self, config: &GitConfig, tree: &Path) -> Result<()> {
+        let patterns: Vec<_> = config.unpredictable_filters().map(|name| format!(":(attr:filter={name})")).collect();
+        if patterns.is_empty() {
+            return Ok(());
+        }
+        let listing = self.in_tree(tree).args(["ls-files", "-z", "--"]).args(patterns);
+        let listing = listing.succeed(ErrorCode::CheckoutFailed, "list the filtered files")?;
+        // Those outside a sparse checkout are not there to remove.
+        let removed: Vec<_> =
+            fields(&listing).filter(|path| fs::remove_file(tree.join(path_from(path))).is_ok()).collect();
+        if !removed.is_empty() {
+            let checkout = self.writing(config, tree).args(["checkout-index", "-u", "-z", "--stdin"]).input(removed);
+            checkout.succeed(ErrorCode::CheckoutFailed, "check out the filtered files")?;
+        }
+        Ok(())
+    }
+
+    fn writing(&self, config: &GitConfig, tree: &Path) -> Invocation<'_> {
+        self.in_tree(tree)
+            // A relative hooks path would lead into the new tree, whose code may be a stranger's.
+            .config("core.hooksPath", &config.hooks)
+            .config("checkout.workers", config.get("checkout.workers").unwrap_or("0"))
+            .env("GIT_PROGRESS_DELAY", "0")
+            .env("GIT_LFS_FORCE_PROGRESS", "1")
+    }
+
+    /// Points a worktree's HEAD at a branch, and touches no file.
+    pub fn attach(&self, config: &GitConfig, tree: &Path, branch: &str) -> Result<()> {
+        let attach = ["symbolic-ref", "-m", "kickoff: start", "HEAD", &format!("refs/heads/{branch}")];
+        self.writing(config, tree).args(attach).succeed(ErrorCode::CheckoutFailed, "switch to the branch").map(drop)
+    }
+
+    /// Points a worktree's HEAD at a commit, and touches no file.
+    pub fn detach(&self, config: &GitConfig, tree: &Path, sha: &Sha) -> Result<()> {
+        let detach = ["update-ref", "--no-deref", "HEAD", sha.as_str()];
+        self.writing(config, tree).args(detach).succeed(ErrorCode::CheckoutFailed, "move HEAD").map(drop)
+    }
+
+    /// Gives a worktree the index of its HEAD, and touches no file.
+    pub fn rebuild_index(&self, config: &GitConfig, tree: &Path) -> Result<()> {
+        let reset = self.writing(config, tree).args(["reset", "--quiet", "--mixed", "--no-recurse-submodules"]);
+        reset.succeed(ErrorCode::CheckoutFailed, "rebuild the index").map(drop)
+    }
+
+    pub fn update_submodules(&self, repo: &Repo, config: &GitConfig, tree: &Path, recursive: bool) -> Result<()> {
+        let update = |git: Invocation, init: Option<&str>| {
+            let update = git.args(["submodule", "update", "--checkout", "--progress"]).args(init);
+            let mut update = update.args(recursive.then_some("--recursive")).env("GIT_LFS_FORCE_PROGRESS", "1");
+            update.process.name = "A submodule's remote".to_owned();
+            update.run()
+        };
+        let git = || self.at(tree).config("submodule.fetchJobs", config.get("submodule.fetchjobs").unwrap_or("4"));
+        let locked = || repo.common_dir.join("config.lock").exists();
+        let mut output = if locked() { None } else { Some(update(git(), Some("--init"))?) };
+        // `--init` writes to the config, whose lock a sandbox or another start may hold.
+        output.take_if(|output| output.code != Some(0) && output.words.contains("could not lock config file"));
+        let output = match output {
+            Some(output) => output,
+            None => update(git().config("submodule.active", "."), None)?,
+        };
+        output.success(ErrorCode::CheckoutFailed, "check out the submodules").map(drop)
+    }
+
+    /// The processes that run the `post-checkout` hooks as for a new worktree.
+    ///
+    /// `git hook run` is missing from 2.34, and gives the hook a `GIT_DIR`, which `git worktree add` does not. An
+    /// alias gets git's own shell and `PATH` on every platform.
+    pub fn post_checkout(&self, config: &GitConfig, tree: &Path, sha: &Sha) -> Vec<Process<'_>> {
+        let nothing = "0".repeat(sha.as_str().len());
+        let declared = config.post_checkout_in_config().then(|| {
+            self.at(tree).config("core.hooksPath", tree.join(".git/none")).args(["hook", "run", "post-checkout", "--"])
+        });
+        let file = config.post_checkout_file().map(|file| {
+            let alias = "!unset GIT_DIR GIT_WORK_TREE GIT_OPTIONAL_LOCKS; exec";
+            self.at(tree).config("alias.kickoff-hook", alias).args(["kickoff-hook"]).args([file])
+        });
+        declared.into_iter().chain(file).map(|hook| hook.args([&nothing, sha.as_str(), "1"]).process).collect()
+    }
+
+    /// Has git fetch what a partial clone lacks of one file.
+    pub fn fetch_missing(&self, repo: &Repo, commit: &Sha, path: &Path) -> Result<()> {
+        let mut show = self.in_repo(repo).args(["cat-file", "--batch-check"]);
+        show.process.input = [commit.as_str().as_bytes(), b":", &path_bytes(path), b"\n"].concat();
+        show.process.limit = crate::process::Limit::Silence(self.network_silence);
+        show.succeed(ErrorCode::RemoteUnreachable, &format!("fetch {}", path.display())).map(drop)
+    }
+}
+
+/// git distrusts the index's word on files from the second in which the index was written, and reads them again.
+impl Registration {
+    /// Spares git that work, for a worktree that only Kickoff can vouch for by other means.
+    pub fn trust_index(&self) -> Result<()> {
+        self.date_index(SystemTime::now() + Duration::from_secs(1))
+    }
+
+    /// Undoes [`Self::trust_index`], before anybody else edits files.
+    pub fn release_index(&self) -> Result<()> {
+        let index = self.git_dir.join("index");
+        let (dated, now) = (fs::metadata(&index).and_then(|index| index.modified()).at(&index)?, SystemTime::now());
+        if dated > now { self.date_index(now) } else { Ok(()) }
+    }
+
+    /// Has git read every file again.
+    pub fn distrust_index(&self) -> Result<()> {
+        self.date_index(SystemTime::UNIX_EPOCH + Duration::from_secs(1))
+    }
+
+    fn date_index(&self, time: SystemTime) -> Result<()> {
+        let index = self.git_dir.join("index");
+        File::options().write(true).open(&index).and_then(|index| index.set_modified(time)).at(&index)
+    }
+}

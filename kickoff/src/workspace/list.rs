@@ -1,0 +1,145 @@
+//! Listing workspaces, and what was saved from them.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::atomic::{AtomicI64, Ordering},
+};
+
+use super::{
+    files::{Unreadable, delete_folder, walk},
+    record::{self, Phase, Record},
+    spare::{self, SpareRecord},
+};
+use crate::{
+    Error, Kickoff, Result,
+    git::{Registration, Repo},
+    protocol::{WorkspaceKind, WorkspaceState},
+    stamp,
+    wire::{apply, record},
+};
+
+/// Everything that Kickoff keeps on this environment.
+#[apply(record!)]
+pub struct Listing {
+    /// Every thread's workspace, newest first.
+    pub workspaces: Vec<WorkspaceSummary>,
+    /// The paths of the spares.
+    pub spares: Vec<PathBuf>,
+    /// The records that could not be read, and so are not listed.
+    pub problems: Vec<Error>,
+}
+
+/// A workspace as it stands. To start an agent in it, resume it.
+#[apply(record!)]
+pub struct WorkspaceSummary {
+    /// Its thread.
+    pub thread_id: String,
+    /// Where it is in its life.
+    pub state: WorkspaceState,
+    /// How it came about.
+    pub kind: WorkspaceKind,
+    /// Whether the thread works in a worktree of its own.
+    pub isolated: bool,
+    /// The root of the checkout that the thread works in.
+    pub path: PathBuf,
+    /// The worktree that was made for the thread, while that exists. It differs from `path` after a switch.
+    pub own_worktree: Option<PathBuf>,
+    /// The branch that is checked out now, or that a removed worktree had.
+    pub branch: Option<String>,
+    /// The project's folder.
+    pub project: PathBuf,
+    /// The repository's git common directory.
+    pub repository: Option<PathBuf>,
+    /// When it was first prepared.
+    pub created_at_ms: i64,
+    /// How long ago that was.
+    pub age_ms: i64,
+    /// When its thread was archived.
+    pub released_at_ms: Option<i64>,
+    /// The size of the files in its own worktree, if that was asked for.
+    pub size_bytes: Option<i64>,
+    /// The folders of files that removals saved.
+    pub salvage: Vec<PathBuf>,
+}
+
+impl Kickoff {
+    /// Lists every workspace. With `sizes` it walks each worktree, which takes as long as `du`.
+    pub fn list(&self, sizes: bool) -> Result<Listing> {
+        let mut listing = Listing { workspaces: Vec::new(), spares: Vec::new(), problems: Vec::new() };
+        for store in self.stores::<Record>(record::FOLDER)? {
+            self.control.cancel.check()?;
+            match store.read() {
+                Ok(record) => listing.workspaces.extend(record.summary(sizes)),
+                Err(error) => listing.problems.push(error),
+            }
+        }
+        for store in self.stores::<SpareRecord>(spare::FOLDER)? {
+            match store.read() {
+                Ok(spare) => listing.spares.extend(Some(spare.plot.path).filter(|path| path.is_dir())),
+                Err(error) => listing.problems.push(error),
+            }
+        }
+        listing
+            .workspaces
+            .sort_by(|one, other| (other.created_at_ms, &one.thread_id).cmp(&(one.created_at_ms, &other.thread_id)));
+        Ok(listing)
+    }
+
+    /// Deletes the files that were saved from a thread's worktree, and answers with their folders. Nothing else does.
+    pub fn delete_salvage(&self, thread_id: &str) -> Result<Vec<PathBuf>> {
+        self.with_thread(thread_id, |thread| {
+            let _busy = thread.occupy()?;
+            let folders: Vec<_> = thread.store.read()?.kept_salvage().cloned().collect();
+            folders.iter().try_for_each(|folder| delete_folder(folder))?;
+            thread.change(|record| record.salvage.clear()).map(|_| folders)
+        })
+    }
+}
+
+impl Record {
+    fn summary(&self, sizes: bool) -> Option<WorkspaceSummary> {
+        let path = self.path()?;
+        let standing = self.tree.as_ref().filter(|tree| tree.phase != Phase::Removed && tree.removal.is_none());
+        let own = self.tree.as_ref().filter(|_| self.visit.is_none());
+        let state = match own.map_or(Phase::Ready, |tree| tree.phase) {
+            _ if own.is_some() && standing.is_none() => WorkspaceState::Removed,
+            Phase::Building | Phase::Rebuilding => WorkspaceState::Unfinished,
+            _ if !path.is_dir() => WorkspaceState::Missing,
+            _ if self.released_at_ms.is_some() => WorkspaceState::Released,
+            Phase::Ready => WorkspaceState::Ready,
+            _ => WorkspaceState::Unfinished,
+        };
+        let git_dir = match (own, &self.project.repository) {
+            (Some(tree), Some(repository)) => standing.map(|_| tree.plot.registration(repository).git_dir),
+            _ => Registration::git_dir_of(path),
+        };
+        let recorded = || own.filter(|_| !git_dir.as_ref().is_some_and(|git_dir| git_dir.exists()))?.branch.clone();
+        let own_worktree = standing.map(|tree| tree.plot.path.clone());
+        Some(WorkspaceSummary {
+            thread_id: self.thread_id.clone(),
+            state,
+            kind: self.kind(),
+            isolated: own.is_some(),
+            path: path.to_owned(),
+            branch: git_dir.as_deref().and_then(Repo::branch_at).or_else(recorded),
+            project: self.project.folder.clone(),
+            repository: self.project.repository.clone(),
+            created_at_ms: self.created_at_ms,
+            age_ms: stamp::now_ms().saturating_sub(self.created_at_ms).max(0),
+            released_at_ms: self.released_at_ms,
+            size_bytes: sizes.then(|| own_worktree.as_deref().map_or(0, size_of)),
+            salvage: self.kept_salvage().cloned().collect(),
+            own_worktree,
+        })
+    }
+}
+
+fn size_of(folder: &Path) -> i64 {
+    let total = AtomicI64::new(0);
+    let _ = walk(folder, Unreadable::PassOver, |_, entry| {
+        let file = entry.metadata().ok().filter(|file| !file.is_dir());
+        total.fetch_add(file.map_or(0, |file| file.len() as i64), Ordering::Relaxed);
+        Ok(true)
+    });
+    total.into_inner()
+}

@@ -1,0 +1,116 @@
+//! What sending would do, without network or writes.
+
+use super::{
+    prepare::{Recipe, Situation, check_branch_is_free},
+    project::Project,
+    site::Site,
+    source::Source,
+};
+use crate::{
+    Error, ErrorCode, Kickoff, Result,
+    protocol::{Blocker, Plan, Request, Strategy, Warning, WarningKind},
+};
+
+/// Local commits are counted no further than this.
+const MOST_COUNTED: usize = 100;
+
+impl Kickoff {
+    /// Says what [`prepare`](Self::prepare) would do with a request, and what would stop it.
+    pub fn plan(&self, request: &Request) -> Result<Plan> {
+        let site = self.site(Project::open(&request.project)?, request.layers.as_ref())?;
+        let (strategy, source) = site.strategy(request.draft.as_ref())?;
+        let plan = Plan {
+            kind: strategy.kind(),
+            source,
+            label: strategy.label(None),
+            isolated: strategy.is_isolated(),
+            sha: site.known_commit()?.map(|commit| commit.to_string()),
+            warnings: Vec::new(),
+            blockers: Vec::new(),
+        };
+        let mut planner = Planner { site: &site, strategy: &strategy, plan };
+        match &strategy {
+            Strategy::CurrentCheckout => {
+                planner.warn(WarningKind::NotIsolated, "The agent works among your own files.")
+            }
+            Strategy::ExistingWorktree { path } => {
+                planner.warn(WarningKind::NotIsolated, "The agent shares this checkout with whoever else uses it.");
+                planner.check(site.project.place.checkout_at(path));
+            }
+            _ => planner.worktree(request.draft.as_ref().and_then(|draft| draft.branch.as_deref()))?,
+        }
+        Ok(planner.plan)
+    }
+}
+
+struct Planner<'a> {
+    site: &'a Site<'a>,
+    strategy: &'a Strategy,
+    plan: Plan,
+}
+
+impl<'a> Planner<'a> {
+    fn worktree(&mut self, branch: Option<&str>) -> Result<()> {
+        let site = self.site;
+        self.check(site.git.version());
+        let Some(repo) = self.check(site.repo()) else { return Ok(()) };
+        self.check(site.workspace_root());
+        branch.map(|name| self.check(check_branch_is_free(repo, name)));
+        let Some(source) = self.check(site.source(self.strategy)) else { return Ok(()) };
+
+        if let (Strategy::FreshWorktree, Source::Remote { remote, .. }) = (self.strategy, &source) {
+            let name = site
+                .known_default(remote)?
+                .map_or(format!("default branch of {remote}"), |branch| format!("{remote}/{branch}"));
+            self.plan.label = self.strategy.label(Some(&name));
+            if remote != "upstream"
+                && site.config.remote.is_none()
+                && repo.remotes().iter().any(|other| other == "upstream")
+            {
+                let message =
+                    format!("`{remote}` may be a fork: there is an `upstream` too. The `remote` setting chooses.");
+                self.warn(WarningKind::UpstreamRemote, &message);
+            }
+        }
+        let Some(known) = site.last_known(&source)? else { return Ok(()) };
+        if let (Source::Remote { .. }, Some(head)) = (&source, repo.head()) {
+            let commits = match repo.count_beyond(&head, std::slice::from_ref(&known.sha), MOST_COUNTED).unwrap_or(0) {
+                0 => None,
+                1 => Some("1 commit".to_owned()),
+                MOST_COUNTED => Some(format!("{MOST_COUNTED} or more commits")),
+                count => Some(format!("{count} commits")),
+            };
+            if let Some(commits) = commits {
+                let message = format!("Your checkout has {commits} that {} lacks. The worktree will not.", known.name);
+                self.warn(WarningKind::LocalCommitsLeftOut, &message);
+            }
+        }
+        match site.project_file(&known.sha) {
+            Ok(file) => {
+                if let Some(question) = Recipe::new(site, &known.sha, &file, &site.approvals().read()?)?.undecided {
+                    self.block(question.error(), Situation { question: Some(&question), ..self.situation() });
+                }
+            }
+            Err(error) if error.code == ErrorCode::InvalidProjectFile => self.block(error, self.situation()),
+            // A partial clone lacks the file, and a plan fetches nothing.
+            Err(_) => {}
+        }
+        Ok(())
+    }
+
+    fn warn(&mut self, kind: WarningKind, message: &str) {
+        self.plan.warnings.push(Warning { kind, message: message.to_owned() });
+    }
+
+    fn check<T>(&mut self, outcome: Result<T>) -> Option<T> {
+        outcome.map_err(|error| self.block(error, self.situation())).ok()
+    }
+
+    fn block(&mut self, error: Error, situation: Situation) {
+        self.plan.blockers.push(Blocker { choices: situation.kinds(&error), code: error.code, message: error.message });
+    }
+
+    fn situation(&self) -> Situation<'a> {
+        Situation { site: self.site, strategy: self.strategy, question: None, has_tree: false }
+    }
+}

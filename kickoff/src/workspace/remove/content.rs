@@ -1,0 +1,203 @@
+//! The files that would be lost with a worktree.
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+    sync::mpsc,
+};
+
+use super::{KeepReason, KeepReasonKind};
+use crate::{
+    Result,
+    error::At,
+    git::{Registration, Repo, Sha},
+    state::entries,
+    workspace::{
+        files::{Patterns, Unreadable, changed_ns, exists, walk},
+        include::content_digest,
+        locate::Standing,
+        overlap,
+        record::Tree,
+        site::Site,
+    },
+};
+
+/// What an examination found. Paths are relative to the worktree.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub reasons: Vec<KeepReason>,
+    /// The files and folders to move to salvage. All but the ignored ones come with a reason.
+    pub save: BTreeSet<PathBuf>,
+    /// Whether the index has something that HEAD lacks.
+    pub staged: bool,
+    /// Commits that only this worktree reaches.
+    pub commits: Vec<Sha>,
+    /// Whether the submodules' repositories hold something of their own.
+    pub submodule_repositories: bool,
+    /// The file system's time when the examination began. It says nothing of what was written later.
+    pub began_ns: i64,
+}
+
+#[derive(Default)]
+struct Files {
+    edited: Vec<PathBuf>,
+    untracked: Vec<PathBuf>,
+    ignored: Vec<PathBuf>,
+    /// The root, and the submodules that git checked out.
+    own_checkouts: Vec<PathBuf>,
+}
+
+/// A sentence that names the first few paths.
+fn naming(what: &str, paths: &[PathBuf]) -> String {
+    let paths: BTreeSet<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+    let more = if paths.len() > 3 { format!(" and {} more", paths.len() - 3) } else { String::new() };
+    format!("{what}: {}{more}.", paths.into_iter().take(3).collect::<Vec<_>>().join(", "))
+}
+
+impl Findings {
+    pub fn keep(&mut self, kind: KeepReasonKind, message: impl Into<String>) {
+        if self.reasons.iter().all(|reason| reason.kind != kind) {
+            self.reasons.push(KeepReason::new(kind, message));
+        }
+    }
+
+    pub fn of(site: &Site, tree: &Tree, standing: Standing) -> Result<Self> {
+        let mut findings = Self::default();
+        let repository = &site.repo()?.common_dir;
+        let registration = tree.plot.registration(repository);
+        match standing {
+            Standing::Foreign => findings
+                .keep(KeepReasonKind::NotCreatedByKickoff, "The directory is no longer the one that Kickoff made."),
+            Standing::Unregistered => findings
+                .keep(KeepReasonKind::CheckFailed, "git has dropped its registration, which must be restored first."),
+            Standing::Gone if !tree.plot.is_registered(repository) => {}
+            Standing::Gone => {
+                findings.examine_repositories(site, &registration)?;
+                findings.staged = registration.git_dir.join("index").exists()
+                    && !site.git.staged_patch(&registration.git_dir)?.is_empty();
+                if findings.staged {
+                    findings.keep(KeepReasonKind::Edits, "The directory is gone, but its index has staged changes.");
+                }
+            }
+            Standing::Present => {
+                let clock = tempfile::tempfile_in(tree.plot.path.with_file_name("")).and_then(|file| file.metadata());
+                findings.began_ns = changed_ns(&clock.at(&tree.plot.path)?);
+                findings.examine_files(site, &tree.plot.path, &registration)?;
+                findings.examine_repositories(site, &registration)?;
+            }
+        }
+        Ok(findings)
+    }
+
+    fn examine_files(&mut self, site: &Site, root: &Path, registration: &Registration) -> Result<()> {
+        let mut files = Files::default();
+        let (read, repositories) = overlap(
+            || self.read_checkout(site, root, Path::new(""), registration, &mut files),
+            || find_repositories(root),
+        );
+        read?;
+        // git says nothing of a repository in a folder that it tracks or ignores.
+        let mut nested = repositories?;
+        nested.retain(|folder| !files.own_checkouts.contains(folder));
+
+        let checkout = site.repo()?.checkout.as_deref();
+        files.untracked.retain(|path| !nested.contains(path));
+        for (kind, what, paths) in [
+            (KeepReasonKind::Edits, "It has edits", files.edited),
+            (KeepReasonKind::UntrackedFiles, "It has untracked files", files.untracked),
+            (KeepReasonKind::NestedRepository, "There is another repository in it", nested),
+        ] {
+            if !paths.is_empty() {
+                self.keep(kind, naming(what, &paths));
+                self.save.extend(paths);
+            }
+        }
+        let disposable = Patterns::new(&site.config.disposable)?;
+        // A cache may ignore itself from within, and git then lists what is in it rather than the folder.
+        let in_cache = |path: &Path| {
+            path.parent().is_some_and(|folder| folder != Path::new("") && disposable.is_disposable(root, folder, true))
+        };
+        for path in files.ignored.into_iter().filter(|path| !in_cache(path)) {
+            self.save.extend(precious(root, &path, &disposable, checkout)?);
+        }
+        Ok(())
+    }
+
+    /// Adds the status of the checkout at `prefix`, and of its submodules.
+    fn read_checkout(
+        &mut self,
+        site: &Site,
+        root: &Path,
+        prefix: &Path,
+        registration: &Registration,
+        files: &mut Files,
+    ) -> Result<()> {
+        let repo = Repo::open(&root.join(prefix))?;
+        let (status, index) = overlap(|| site.git.status(&repo), || site.git.index(repo.root()));
+        let (status, index) = (status?, index?);
+        if !status.staged.is_empty() {
+            *(if prefix == Path::new("") { &mut self.staged } else { &mut self.submodule_repositories }) = true;
+        }
+        let edited = [status.edited, status.staged, site.git.hidden_edits(&repo, &index)?].concat();
+        files.edited.extend(edited.iter().map(|path| prefix.join(path)));
+        files.untracked.extend(status.untracked.iter().map(|path| prefix.join(path)));
+        files.ignored.extend(status.ignored.iter().map(|path| prefix.join(path)));
+        files.own_checkouts.push(prefix.to_owned());
+
+        for submodule in index.submodules().map(|path| prefix.join(path)) {
+            let folder = root.join(&submodule);
+            match Registration::git_dir_of(&folder) {
+                Some(git_dir) if git_dir.starts_with(&registration.git_dir) => {
+                    self.read_checkout(site, root, &submodule, registration, files)?
+                }
+                // git does not look into the folder of a submodule that is not checked out.
+                None if folder.is_dir() && !entries(&folder)?.is_empty() => files.untracked.push(submodule),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The folders that have a `.git`.
+fn find_repositories(root: &Path) -> Result<Vec<PathBuf>> {
+    let (found, repositories) = mpsc::channel();
+    walk(root, Unreadable::Fail, |folder, entry| {
+        let is_git = entry.file_name() == ".git";
+        // uv leaves an empty `.git` file in its cache, to stop git from looking further up.
+        if is_git && Registration::git_dir_of(&root.join(folder)).is_some() {
+            let _ = found.send(folder.to_owned());
+        }
+        Ok(!is_git)
+    })?;
+    Ok(repositories.try_iter().collect())
+}
+
+/// The parts of an ignored path that are neither disposable nor copies of the user's own files.
+fn precious(root: &Path, path: &Path, disposable: &Patterns, checkout: Option<&Path>) -> Result<Vec<PathBuf>> {
+    let full = root.join(path);
+    let found = match full.symlink_metadata() {
+        Err(_) if !exists(&full) => return Ok(Vec::new()),
+        found => found.at(&full)?,
+    };
+    if disposable.is_disposable(root, path, found.is_dir()) {
+        return Ok(Vec::new());
+    }
+    if !found.is_dir() {
+        let same = |original: PathBuf| {
+            original.symlink_metadata().is_ok_and(|it| it.is_file() && found.is_file() && it.len() == found.len())
+                && content_digest(&original).is_ok_and(|digest| content_digest(&full) == Ok(digest))
+        };
+        return Ok(if checkout.is_some_and(|checkout| same(checkout.join(path))) {
+            Vec::new()
+        } else {
+            vec![path.to_owned()]
+        });
+    }
+    let inside: Vec<_> = entries(&full)?.iter().filter_map(|entry| Some(path.join(entry.file_name()?))).collect();
+    let mut parts = Vec::new();
+    for entry in &inside {
+        parts.extend(precious(root, entry, disposable, checkout)?);
+    }
+    Ok(if parts == inside && !parts.is_empty() { vec![path.to_owned()] } else { parts })
+}
