@@ -5,8 +5,12 @@
 #[cfg(feature = "workspace")]
 mod control;
 mod error;
+#[cfg(feature = "uniffi")]
+#[doc(hidden)]
+pub mod foreign;
 #[cfg(feature = "workspace")]
 mod git;
+mod json;
 pub mod library;
 #[cfg(feature = "mcp")]
 pub mod mcp;
@@ -28,6 +32,7 @@ pub mod workspace;
 pub use crate::control::CancelToken;
 pub use crate::{
     error::{Error, ErrorCode, Result},
+    json::{from_json, read_answer},
     state::{Kickoff, Options, Recovery},
     text::{read_text, read_text_file},
     wire::{Json, JsonObject},

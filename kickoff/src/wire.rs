@@ -47,26 +47,3 @@ macro_rules! display_as_json_name {
     )+};
 }
 pub(crate) use display_as_json_name;
-
-#[cfg(feature = "uniffi")]
-mod foreign {
-    use std::path::PathBuf;
-
-    use super::{Json, JsonObject};
-
-    uniffi::custom_type!(PathBuf, String, {
-        remote,
-        lower: |path| path.to_string_lossy().into_owned(),
-        try_lift: |text| Ok(text.into()),
-    });
-    uniffi::custom_type!(Json, String, {
-        remote,
-        lower: |value| value.to_string(),
-        try_lift: |text| Ok(serde_json::from_str(&text)?),
-    });
-    uniffi::custom_type!(JsonObject, String, {
-        remote,
-        lower: |object| Json::Object(object).to_string(),
-        try_lift: |text| Ok(serde_json::from_str(&text)?),
-    });
-}

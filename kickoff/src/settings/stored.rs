@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Context, Scope, Setting, SettingsView, Source, keys};
+use super::{Context, Layers, Scope, Setting, SettingsView, Source, keys};
 use crate::{
     Error, ErrorCode, Kickoff, Result, stamp,
     store::{Store, Version},
@@ -174,6 +174,19 @@ impl Kickoff {
             }
         }
         Ok(view.without_secrets())
+    }
+
+    /// What a client passes with its calls to an environment: its device's and account's values.
+    ///
+    /// Only Kickoff's own keys are among them, since an environment refuses a key that it does not know.
+    pub fn client_layers(&self) -> Result<Layers> {
+        let keys = keys::all(&[]);
+        let layer = |scope| {
+            let mut values = self.scope_store(scope, None)?.read()?.values;
+            values.retain(|name, _| keys.iter().any(|key| key.name == name && key.scopes.contains(&scope)));
+            Ok::<_, Error>(Some(values))
+        };
+        Ok(Layers { device: layer(Scope::Device)?, account: layer(Scope::Account)?, ..Layers::default() })
     }
 
     /// The account's settings, for another replica to merge.

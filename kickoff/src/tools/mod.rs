@@ -110,7 +110,6 @@ struct NoArguments {}
 enum Effect {
     Reads,
     Records,
-    #[cfg_attr(not(feature = "workspace"), expect(dead_code, reason = "only a workspace tool removes anything"))]
     Removes,
 }
 
