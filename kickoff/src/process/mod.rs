@@ -1,5 +1,6 @@
 //! Child processes that cannot prompt, hang or outlive a cancellation.
 
+mod lines;
 mod spool;
 mod tree;
 
@@ -13,8 +14,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use self::{lines::Lines, spool::Spool, tree::Tree};
 pub(crate) use self::{spool::Pulse, tree::end_tagged};
-use self::{spool::Spool, tree::Tree};
 use crate::{Error, ErrorCode, Result, control::Cancel, error::At};
 
 /// Variables that name a repository or index. A host that was started by a git hook has inherited them.
@@ -102,15 +103,18 @@ impl Process<'_> {
             Error::new(self.missing, format!("Could not start `{program}`: {cause}."))
         })?;
 
+        // The command keeps its ends open, which would hide the end of the output.
+        self.command.stdout(Stdio::null()).stderr(Stdio::null());
+
         let status = thread::scope(|scope| {
             let (exited, exit) = mpsc::channel();
             scope.spawn(move || exited.send(child.wait()));
             // Ends the tree on every way out but an exit, a panicking listener too. The scope waits for that.
             let guard = tree.guard();
-            let (started, mut heard) = (Instant::now(), Instant::now());
+            let (started, mut heard, mut spoke) = (Instant::now(), Instant::now(), false);
             loop {
-                let exited = exit.recv_timeout(TICK).ok();
-                let spoke = lines.lines(exited.is_some(), on_line).at(&temp)?;
+                let exited = exit.recv_timeout(if spoke && self.script { TICK / 50 } else { TICK }).ok();
+                spoke = lines.read(exited.is_some(), on_line).at(&temp)?;
                 if let Some(status) = exited {
                     guard.dismiss();
                     return status.at(&temp);
@@ -125,7 +129,7 @@ impl Process<'_> {
         Ok(Exit { status, stdout: data.map(Spool::into_bytes).transpose().at(&temp)?.unwrap_or_default() })
     }
 
-    fn connect(&mut self) -> io::Result<(Spool, Option<Spool>)> {
+    fn connect(&mut self) -> io::Result<(Lines, Option<Spool>)> {
         if self.input.is_empty() {
             self.command.stdin(Stdio::null());
         } else {
@@ -134,9 +138,10 @@ impl Process<'_> {
             input.rewind()?;
             self.command.stdin(input);
         }
-        let lines = Spool::new()?;
-        let data = (!self.script).then(Spool::new).transpose()?;
-        self.command.stderr(lines.writer()?).stdout(data.as_ref().unwrap_or(&lines).writer()?);
+        let (lines, stderr, merged) = Lines::open(self.script)?;
+        let data = merged.is_none().then(Spool::new).transpose()?;
+        let stdout = data.as_ref().map(Spool::writer).transpose()?.or(merged);
+        self.command.stderr(stderr).stdout(stdout.unwrap_or_else(Stdio::null));
         Ok((lines, data))
     }
 

@@ -95,7 +95,7 @@ pub(super) fn all(host_keys: &[KeyDefinition]) -> Vec<Key<'_>> {
         key("shell", local, shell, |value| word(parse::<Vec<String>>(value)?.first().map_or("", String::as_str))),
         Key { secret: true, ..key("env", local, json!({}), variables) },
         key("networkSilenceMs", local, json!(MINUTE_MS / 2), duration),
-        key("checkoutSilenceMs", local, json!(10 * MINUTE_MS), duration),
+        key("checkoutSilenceMs", local, json!(5 * MINUTE_MS), duration),
         key("setupTimeoutMs", local, json!(60 * MINUTE_MS), duration),
         key("spareCount", local, json!(1), |value| require(parse::<u32>(value)? <= 8, "Give a number from 0 to 8.")),
         key("spareMaxAgeMs", local, json!(7 * DAY_MS), duration),
