@@ -1,0 +1,23 @@
+//! Workspaces, through the library and the command, on real repositories.
+#![cfg(all(unix, feature = "cli"))]
+
+mod approval;
+mod choices;
+mod command;
+mod crashes;
+mod faults;
+mod gc;
+mod include;
+mod model;
+mod network;
+mod new_git;
+mod plan;
+mod refs;
+mod removal;
+mod requests;
+mod resume;
+mod settings;
+mod setup;
+mod start;
+mod warm;
+mod world;

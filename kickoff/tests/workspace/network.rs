@@ -1,0 +1,225 @@
+//! Real servers on loopback: sshd, and HTTP in front of `git http-backend`.
+
+use std::{
+    io::{BufRead, BufReader, Read, Write},
+    net::{TcpListener, TcpStream},
+    path::Path,
+    process::Stdio,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
+    },
+    thread,
+};
+
+use kickoff::{
+    ErrorCode::*,
+    workspace::{Probe, Transport},
+};
+
+use crate::world::*;
+
+/// Serves each connection on a thread until it is dropped.
+struct Server {
+    port: u16,
+    connections: Arc<AtomicUsize>,
+    stopped: Arc<AtomicBool>,
+}
+
+impl Server {
+    fn new(serve: impl Fn(TcpStream) + Send + Sync + 'static) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let server =
+            Self { port: listener.local_addr().unwrap().port(), connections: Arc::default(), stopped: Arc::default() };
+        let (serve, connections, stopped) = (Arc::new(serve), server.connections.clone(), server.stopped.clone());
+        thread::spawn(move || {
+            for stream in listener.incoming().take_while(|_| !stopped.load(SeqCst)) {
+                connections.fetch_add(1, SeqCst);
+                let serve = serve.clone();
+                thread::spawn(move || serve(stream.unwrap()));
+            }
+        });
+        server
+    }
+
+    /// It takes `me:right-password`.
+    fn http(w: &World) -> Self {
+        let root = w.root.clone();
+        Self::new(move |stream| serve_http(&root, stream))
+    }
+
+    /// A real sshd for each connection, which takes the key `$ROOT/key`.
+    fn ssh(w: &World) -> Self {
+        w.sh(&w.root, "for key in key other-key host-key; do ssh-keygen -q -t ed25519 -N '' -f $key; done");
+        w.sh(&w.root, "ssh-keygen -q -t ed25519 -N passphrase -f locked-key; cat key.pub locked-key.pub >authorized");
+        w.sh(&w.root, "[ \"$(id -u)\" != 0 ] || mkdir -p /run/sshd");
+        let (root, path) = (w.root.display(), std::env::var("PATH").unwrap());
+        let config = w.root.join("sshd_config");
+        write(
+            &config,
+            &format!(
+                "HostKey {root}/host-key\nAuthorizedKeysFile {root}/authorized\nStrictModes no\nUsePAM no\nAcceptEnv GIT_PROTOCOL\nSetEnv \"PATH={path}\"\n"
+            ),
+        );
+        let server = Self::new(move |stream| {
+            let end = || Stdio::from(std::os::fd::OwnedFd::from(stream.try_clone().unwrap()));
+            let mut sshd = std::process::Command::new("/usr/sbin/sshd");
+            sshd.args(["-i", "-f"]).arg(&config).stdin(end()).stdout(end()).stderr(Stdio::null()).status().unwrap();
+        });
+        w.sh(&w.root, &format!("echo \"[127.0.0.1]:{} $(cat host-key.pub)\" >known", server.port));
+        w.sh(&w.project, &format!("git remote set-url origin \"ssh://127.0.0.1:{}$ROOT/remote.git\"", server.port));
+        server
+    }
+
+    fn silent() -> Self {
+        Self::new(|mut stream| drop(std::io::copy(&mut stream, &mut std::io::sink())))
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.stopped.store(true, SeqCst);
+        let _ = TcpStream::connect(("127.0.0.1", self.port));
+    }
+}
+
+fn serve_http(root: &Path, mut stream: TcpStream) {
+    let mut reader = BufReader::new(stream.try_clone().unwrap());
+    let head: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let header =
+        |name: &str| head.iter().find_map(|line| line.strip_prefix(name)?.strip_prefix(": ")).unwrap_or_default();
+    let mut body = vec![0; header("Content-Length").parse().unwrap_or(0)];
+    reader.read_exact(&mut body).unwrap();
+    if header("Authorization") != "Basic bWU6cmlnaHQtcGFzc3dvcmQ=" {
+        let _ = stream.write_all(
+            b"HTTP/1.0 401 Unauthorized\r\nWWW-Authenticate: Basic realm=\"git\"\r\nContent-Length: 0\r\n\r\n",
+        );
+        return;
+    }
+    let [method, target, _] = head[0].split(' ').collect::<Vec<_>>()[..] else { panic!("{head:?}") };
+    let (path, query) = target.split_once('?').unwrap_or((target, ""));
+    let mut backend = std::process::Command::new("git");
+    backend.arg("http-backend").env("GIT_PROJECT_ROOT", root).env("HOME", root).env("GIT_HTTP_EXPORT_ALL", "1");
+    backend.envs([
+        ("REQUEST_METHOD", method),
+        ("PATH_INFO", path),
+        ("QUERY_STRING", query),
+        ("CONTENT_TYPE", header("Content-Type")),
+    ]);
+    backend.envs([("GIT_PROTOCOL", header("Git-Protocol")), ("HTTP_CONTENT_ENCODING", header("Content-Encoding"))]);
+    let mut backend = backend.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    backend.stdin.take().unwrap().write_all(&body).unwrap();
+    let _ = stream.write_all(&[b"HTTP/1.0 200 OK\r\n", &backend.wait_with_output().unwrap().stdout[..]].concat());
+}
+
+fn use_url(w: &World, url: &str) {
+    w.sh(&w.project, &format!("git remote set-url origin '{url}'"));
+}
+
+fn use_key(w: &World, key: &str, known_hosts: &str) {
+    let ssh = format!(
+        "ssh -F /dev/null -o IdentitiesOnly=yes -o IdentityAgent=none -o UserKnownHostsFile=$ROOT/{known_hosts} -i $ROOT/{key}"
+    );
+    w.sh(&w.project, &format!("git config core.sshCommand \"{ssh}\""));
+}
+
+/// Runs `kickoff new` on a real terminal, where a prompt would show and wait. Answers with all that appeared.
+fn on_a_terminal(w: &World) -> String {
+    let command = format!("'{}' --state-dir \"$ROOT/state\" --json new", env!("CARGO_BIN_EXE_kickoff"));
+    let mut terminal = w.program("script", &w.project);
+    let mut terminal =
+        terminal.args(["-qec", &command, "/dev/null"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let _keyboard = terminal.stdin.take();
+    String::from_utf8(terminal.wait_with_output().unwrap().stdout).unwrap()
+}
+
+#[track_caller]
+fn refused_without_a_prompt(w: &World) {
+    let screen = on_a_terminal(w);
+    let answer: kickoff::Json = serde_json::from_str(&screen).unwrap_or_else(|_| panic!("{screen}"));
+    assert_eq!(answer["error"]["code"], "AuthenticationFailed", "{screen}");
+}
+
+#[test]
+fn ssh_takes_one_connection_and_never_prompts() {
+    let w = World::new();
+    let server = Server::ssh(&w);
+    use_key(&w, "key", "known");
+    w.starts_at(&w.request("t"), &w.push(&[]));
+    assert_eq!(server.connections.load(SeqCst), 1);
+    // ssh would ask for a password, for a passphrase, and whether to trust the host.
+    for (key, known_hosts) in [("other-key", "known"), ("locked-key", "known"), ("key", "unknown")] {
+        use_key(&w, key, known_hosts);
+        refused_without_a_prompt(&w);
+    }
+}
+
+#[test]
+fn http_uses_the_credential_helper_and_never_prompts() {
+    let w = World::new();
+    let server = Server::http(&w);
+    use_url(&w, &format!("http://127.0.0.1:{}/remote.git", server.port));
+    refused_without_a_prompt(&w);
+    let helper = |password| {
+        w.sh(
+            &w.project,
+            &format!("git config credential.helper '!f() {{ echo username=me; echo password={password}; }}; f'"),
+        )
+    };
+    helper("wrong");
+    w.starts_nothing(&w.request("t"), AuthenticationFailed);
+    helper("right-password");
+    w.starts_at(&w.request("t"), &w.push(&[]));
+
+    let connection = w.kickoff.inspect_connection(&w.context()).unwrap();
+    assert_eq!(
+        (connection.transport, connection.credential_helper.as_deref()),
+        (Transport::Http, Some("a shell command"))
+    );
+    assert!(matches!(connection.probe, Probe::Reached { default_branch, .. } if default_branch == "main"));
+}
+
+#[test]
+fn a_closed_port_is_unreachable_and_a_silent_server_times_out() {
+    let w = World::new();
+    use_key(&w, "none", "none");
+    let silent = Server::silent();
+    // An open connection's own port is taken, and has no listener.
+    let holder = TcpStream::connect(("127.0.0.1", silent.port)).unwrap();
+    for (port, limit_ms, code) in
+        [(holder.local_addr().unwrap().port(), 30_000, RemoteUnreachable), (silent.port, 500, TimedOut)]
+    {
+        w.set("networkSilenceMs", limit_ms);
+        for scheme in ["http", "ssh", "git"] {
+            use_url(&w, &format!("{scheme}://127.0.0.1:{port}/remote.git"));
+            assert!(w.starts_nothing(&w.request("t"), code).choices.iter().any(|choice| choice.sha.is_some()));
+        }
+    }
+}
+
+#[test]
+fn a_slow_fetch_lives_for_as_long_as_bytes_arrive() {
+    let w = World::new();
+    // One large object, for which git shows no progress, at 64 KiB every tenth of a second.
+    w.use_link(
+        "git upload-pack \"$ROOT/remote.git\" | while dd bs=65536 count=1 2>/dev/null | tee \"$ROOT/chunk\"; [ -s \"$ROOT/chunk\" ]; do sleep 0.1; done; exit",
+    );
+    w.sh(&w.teammate, "head -c 4000000 /dev/urandom >large");
+    w.set("networkSilenceMs", 3000);
+    w.starts_at(&w.request("t"), &w.push(&[]));
+}
+
+#[test]
+fn credentials_in_the_url_reach_no_answer_and_no_file() {
+    let w = World::new();
+    let server = Server::http(&w);
+    let mut said = String::new();
+    for secret in ["me:wrong-secret", "secret-token", "me:right-password"] {
+        use_url(&w, &format!("http://{secret}@127.0.0.1:{}/remote.git", server.port));
+        w.set_setup(&["git remote -v; false"]);
+        said.extend(["new", "doctor", "plan", "list"].map(|command| w.json(&[command]).to_string()));
+    }
+    said += &w.sh(&w.state, "find t3x-kickoff -type f | xargs cat");
+    assert!(said.contains("http://***@127.0.0.1"));
+    assert!(!said.contains("secret") && !said.contains("right-password"), "{said}");
+}

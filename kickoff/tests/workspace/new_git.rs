@@ -1,0 +1,37 @@
+//! Repository formats that need git 2.45 or newer. The suite for older gits leaves this module out by name.
+
+use kickoff::workspace::KeepReasonKind::*;
+
+use crate::world::*;
+
+#[test]
+fn a_reftable_repository_has_a_whole_life() {
+    let w = World::cloned("", "--ref-format=reftable", &[(".gitattributes", "README.md filter=bad\n")]);
+    w.kickoff.warm(&w.context());
+    let workspace = w.starts_at(&w.request("t"), &w.push(&[]));
+    assert!(workspace.warm);
+    w.sh(&workspace.path, "git branch -m renamed");
+    assert_eq!(w.kickoff.list(false).unwrap().workspaces[0].branch.as_deref(), Some("renamed"));
+    w.sh(&workspace.path, "git checkout -q --detach; git commit -q --allow-empty -m x; git checkout -q renamed");
+    assert_eq!(w.kept("t"), [UnreachableCommits]);
+    w.kickoff.force_remove("t", &w.context()).unwrap();
+    w.sh(&w.project, "git branch -m renamed again");
+    assert_eq!(w.kickoff.resume("t", None, &w.context()).unwrap().branch.unwrap(), "again");
+
+    w.sh(&w.project, "git config filter.bad.smudge false; git config filter.bad.required true");
+    w.starts_nothing(&w.request("failing"), kickoff::ErrorCode::CheckoutFailed);
+}
+
+#[test]
+fn relative_worktree_paths_and_hooks_in_config_behave_as_under_git() {
+    let w = World::new();
+    w.sh(&w.project, "git config worktree.useRelativePaths true");
+    w.sh(
+        &w.project,
+        "git config hook.mark.event post-checkout; git config hook.mark.command 'echo declared >>marks; true'",
+    );
+    w.hook("echo file >>marks");
+    let sha = w.push(&[(".gitignore", "marks\n")]);
+    assert_eq!(snapshot(&w.starts_at(&w.request("t"), &sha).path), w.oracle(&sha));
+    w.kickoff.remove("t", &w.context()).unwrap();
+}
