@@ -2,6 +2,8 @@
 //!
 //! Run one with `cargo run --release -p kickoff-bench --bin AREA`.
 
+pub mod repository;
+
 use std::{
     env,
     hint::black_box,
@@ -25,6 +27,11 @@ pub fn time_with<I, R>(mut input: impl FnMut() -> I, mut run: impl FnMut(I) -> R
         times.push(start.elapsed());
         drop(result);
     }
+    median(times)
+}
+
+/// The middle one.
+pub fn median(mut times: Vec<Duration>) -> Duration {
     times.sort();
     times[times.len() / 2]
 }
@@ -50,6 +57,12 @@ impl Targets {
     pub fn check(&mut self, name: &str, time: Duration, limit: Duration) {
         self.missed |= time > limit;
         println!("| {name} | {time:.1?} | {limit:?} | {} |", if time > limit { "MISSED" } else { "met" });
+    }
+
+    /// Spells a ratio, and marks it if it is under `least`.
+    pub fn ratio(&mut self, ratio: f64, least: f64) -> String {
+        self.missed |= ratio < least;
+        format!("{ratio:.2}x{}", if ratio < least { " MISSED" } else { "" })
     }
 
     /// What the benchmark exits with.
