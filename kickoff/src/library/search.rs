@@ -120,13 +120,15 @@ fn find(
 struct Query<'a> {
     text: &'a str,
     whole: Finder<'a>,
+    /// Longest first.
     words: Vec<Finder<'a>>,
     letters: Vec<char>,
 }
 
 impl<'a> Query<'a> {
     fn new(text: &'a str) -> Self {
-        let words = text.split_whitespace().map(Finder::new).collect();
+        let mut words: Vec<_> = text.split_whitespace().map(Finder::new).collect();
+        words.sort_by_key(|word| std::cmp::Reverse(word.needle().len()));
         Self { text, whole: Finder::new(text), words, letters: text.split_whitespace().flat_map(str::chars).collect() }
     }
 
@@ -135,28 +137,34 @@ impl<'a> Query<'a> {
         if text.starts_with(self.text) {
             return Some(if text == self.text && !text.is_empty() { Rank::Exact } else { Rank::Prefix });
         }
-        let mut best = None;
-        for start in self.whole.find_iter(text.as_bytes()) {
-            let starts_word = !text[..start].ends_with(char::is_alphanumeric);
-            let rank = match (starts_word, !text[start + self.text.len()..].starts_with(char::is_alphanumeric)) {
-                (true, true) => return Some(Rank::WholeWord),
-                (true, false) => Rank::WordStart,
-                (false, _) => Rank::Substring,
-            };
-            best = Some(rank.min(best.unwrap_or(rank)));
+        // Most texts lack the longest word, so that one pass settles them.
+        let is_phrase = self.words.len() > 1;
+        if is_phrase && !self.words.iter().all(|word| word.find(text.as_bytes()).is_some()) {
+            return self.scattered(text, field);
         }
-        best.or_else(|| self.fuzzy_rank(text, field))
+        let mut best = is_phrase.then_some(Rank::AllWords);
+        for start in self.whole.find_iter(text.as_bytes()) {
+            if text[..start].ends_with(is_in_word) {
+                best = Some(best.map_or(Rank::Substring, |best| best.min(Rank::Substring)));
+            } else if text[start + self.text.len()..].starts_with(is_in_word) {
+                best = Some(Rank::WordStart);
+            } else {
+                return Some(Rank::WholeWord);
+            }
+        }
+        best.or_else(|| self.scattered(text, field))
     }
 
-    fn fuzzy_rank(&self, text: &str, field: Field) -> Option<Rank> {
-        if self.words.len() > 1 && self.words.iter().all(|word| word.find(text.as_bytes()).is_some()) {
-            return Some(Rank::AllWords);
-        }
+    fn scattered(&self, text: &str, field: Field) -> Option<Rank> {
         // A title's letters may lie anywhere. The content's start a word and stay close.
         let (end, widest) =
             if field == Field::Title { (text.len(), text.len()) } else { (FUZZY_BYTES, 2 * self.text.len()) };
-        let starts = memchr::memchr_iter(*self.text.as_bytes().first()?, &text.as_bytes()[..end.min(text.len())]);
-        let starts = starts.filter(|&at| field == Field::Title || !text[..at].ends_with(char::is_alphanumeric));
+        // In most alphabets every letter has the same first byte, so the last is sought.
+        let first = &self.text.as_bytes()[..self.letters.first()?.len_utf8()];
+        let ends = memchr::memchr_iter(*first.last()?, &text.as_bytes()[..end.min(text.len())]);
+        let starts =
+            ends.filter_map(|at| (at + 1).checked_sub(first.len())).filter(|&at| text.as_bytes()[at] == first[0]);
+        let starts = starts.filter(|&at| field == Field::Title || !text[..at].ends_with(is_in_word));
         let mut spans = starts.map(|at| self.span(&text[at..text.floor_char_boundary(at + widest)]));
         match field {
             // If the letters do not follow one start, they follow no later one.
@@ -172,6 +180,11 @@ impl<'a> Query<'a> {
         let found = self.letters.iter().all(|&letter| rest.any(|character| character == letter));
         found.then(|| text.len() - rest.as_str().len())
     }
+}
+
+fn is_in_word(character: char) -> bool {
+    // Greek and Cyrillic are named only to spare a slow look-up.
+    matches!(character, 'α'..='ω' | 'а'..='я') || character.is_alphanumeric()
 }
 
 fn preview(content: &str, query: Option<&Query>) -> String {

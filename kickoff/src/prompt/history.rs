@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer};
 
-use super::{AuditAction, MAX_PROMPT_BYTES, PromptState, audit::AuditEntry, validate_size};
+use super::{AuditAction, MAX_PROMPT_BYTES, PromptState, audit::AuditEntry, validate_size, validate_text};
 use crate::{
     Error, Kickoff, Result,
     settings::Context,
@@ -125,11 +125,12 @@ impl Kickoff {
             }
             let before = prompt.text().to_owned();
             prompt.history = merged;
+            if prompt.text() != before {
+                validate_text("The other environment's prompt", prompt.text(), MAX_PROMPT_BYTES)?;
+                prompt.overtaken_proposal = prompt.pending_proposal.as_ref().map(|proposal| proposal.id.clone());
+            }
             if before != super::DEFAULT_PROMPT && prompt.history.iter().all(|version| version.text != before) {
                 self.rescue_prompt("Kickoff prompt, before a merge", &before)?;
-            }
-            if prompt.text() != before {
-                prompt.overtaken_proposal = prompt.pending_proposal.as_ref().map(|proposal| proposal.id.clone());
             }
             Ok(vec![AuditEntry::by_user(AuditAction::Merged, prompt)])
         })?;

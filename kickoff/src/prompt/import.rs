@@ -107,7 +107,7 @@ pub fn parse_file(content: &str) -> Result<PromptText> {
     });
     validate_size("The prompt file", content, MAX_PROMPT_BYTES)?;
     let text = body(content);
-    validate_text("Without its front matter and `$ARGUMENTS`, the file", &text, MAX_PROMPT_BYTES)?;
+    validate_text("The prompt in the file", &text, MAX_PROMPT_BYTES)?;
     let mut seen = HashSet::new();
     let lines = text.lines().filter(|line| line.contains(['$', '{', '`', '@']));
     let found = lines.flat_map(|line| PLACEHOLDER.find_iter(line)).map(|found| found.as_str());
@@ -116,7 +116,7 @@ pub fn parse_file(content: &str) -> Result<PromptText> {
 }
 
 fn body(content: &str) -> String {
-    let content = content.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let content = content.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     let text = without_front_matter(&content).trim_end();
     let text = text.strip_suffix("$ARGUMENTS").filter(|rest| !rest.ends_with(['\\', '$'])).unwrap_or(text).trim_end();
     // The first line keeps its indent.

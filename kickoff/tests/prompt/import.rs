@@ -10,6 +10,7 @@ fn front_matter_and_closing_arguments_are_dropped_and_nothing_else() {
     for (file, text) in [
         ("---\ndescription: a: b\nargument-hint: [x] [y]\n---\n\nPlan.\n\n$ARGUMENTS\n", "Plan."),
         ("\u{feff}---\r\nname: k\r\n\r\n--- \r\nOne\r\nTwo: $ARGUMENTS", "One\nTwo:"),
+        ("---\rname: k\r---\rOne\rTwo\r", "One\nTwo"),
         ("\n---\n---\n  indented", "  indented"),
         ("---\n{{ not yaml\n---\nPlan.\n---\nMore.", "Plan.\n---\nMore."),
         ("---\n\nProse between rules.\n\n---\nMore.", "---\n\nProse between rules.\n\n---\nMore."),

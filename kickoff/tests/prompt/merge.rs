@@ -79,6 +79,16 @@ fn an_untouched_default_beats_no_edit() {
 }
 
 #[test]
+fn a_blank_text_or_an_impossible_time_is_not_merged() {
+    let ours = World::open_to_models("ours");
+    for (text, time) in [(" ", FUTURE), ("theirs", (1 << 53) - 1)] {
+        let theirs = serde_json::from_value(json!({"history": [{"text": text, "savedAtMs": time}]})).unwrap();
+        assert_eq!(code(ours.merge_prompt(theirs, GLOBAL)), kickoff::ErrorCode::InvalidInput);
+    }
+    assert_eq!(ours.history(), ["ours", DEFAULT_PROMPT]);
+}
+
+#[test]
 fn a_live_text_that_a_merge_pushes_out_of_history_becomes_a_saved_prompt() {
     let ours = World::open_to_models("years of work");
     let theirs = World::with_prompt_file(json!({"text": "v", "updatedAtMs": FUTURE}));

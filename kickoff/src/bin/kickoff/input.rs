@@ -11,7 +11,7 @@ fn read(file: &Path, limit: u64) -> Result<String> {
 
 pub fn prompt(file: &Path) -> Result<String> {
     // The library judges the text. Saved with CRLF or as UTF-16, one that fits takes up to four times the room.
-    read(file, 4 * MAX_PROMPT_BYTES + 2)
+    Ok(read(file, 4 * MAX_PROMPT_BYTES + 2)?.replace('\r', "\n"))
 }
 
 /// `expected` says what the file should have been.

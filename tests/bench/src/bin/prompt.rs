@@ -172,6 +172,8 @@ fn targets() -> Targets {
             |search: &dyn Fn(&str)| writer.queries().iter().map(|query| time(|| search(query))).max().unwrap();
         let name = format!("Search 10,000, {script}, best 50, slowest of 5 queries");
         targets.check(&format!("{name}, index"), slowest(&|query| drop(index.search(query, Some(50)))), millis(5));
+        let all = slowest(&|query| drop(index.search(query, None)));
+        println!("| Search 10,000, {script}, every hit with its preview, index | {all:.1?} | | |");
         let plain = slowest(&|query| drop(library::search(&prompts, query, Some(50))));
         if letters == LATIN {
             targets.check(&format!("{name}, plain list"), plain, millis(5));
