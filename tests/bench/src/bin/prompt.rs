@@ -163,6 +163,11 @@ fn targets() -> Targets {
     let (micros, millis) = (Duration::from_micros, Duration::from_millis);
     targets.check("Read 2 kB with 20 versions", time(|| world.kickoff.prompt(&context).unwrap()), micros(100));
     targets.check("Read and prefill", time(|| world.kickoff.prefill("an idea", &context).unwrap()), micros(100));
+    // Most of this is finding the repository and its settings, which may override the prompt.
+    run(Command::new("git").args(["init", "-q", "project"]).current_dir(world.folder.path()));
+    let project = Context::project(world.folder.path().join("project"));
+    let in_project = time(|| world.kickoff.prefill("an idea", &project).unwrap());
+    println!("| Read and prefill in a git project | {in_project:.1?} | | |");
 
     for (script, letters) in [("Latin", LATIN), ("Cyrillic", CYRILLIC)] {
         let mut writer = Writer::new(letters);
