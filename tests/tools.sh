@@ -36,3 +36,8 @@ use_node() {
   need_conda "node-$1" "nodejs=$1"
   PATH=$TOOLS/node-$1/bin:$PATH
 }
+
+# What the Rust tests run beside git.
+need_test_programs() {
+  need_debian git-lfs openssh-client openssh-server procps bsdutils
+}

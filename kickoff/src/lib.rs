@@ -1,7 +1,34 @@
 //! Everything between "New thread" and a coding agent's first token.
+//!
+//! - **Where does the agent work?** In a fresh git worktree of the remote's latest default branch. If that cannot be
+//!   done, nothing starts, and the [`Error`] offers choices.
+//! - **What is it told first?** One [kickoff prompt](prompt) that the user owns. A model can only propose changes.
+//!
+//! Every operation is a blocking method of [`Kickoff`], which is cheap to clone and safe to share between threads and
+//! processes.
+//!
+//! ```no_run
+//! # #[cfg(feature = "workspace")] {
+//! use kickoff::{Kickoff, protocol::Request};
+//!
+//! let kickoff = Kickoff::open("/var/lib/my-host")?;
+//! let workspace = kickoff.prepare(&Request::new("/src/my-project").thread("t1"))?;
+//! std::process::Command::new("my-agent").current_dir(&workspace.cwd).status()?;
+//! # }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `workspace` (default) | Everything that needs git. Phones build without it |
+//! | `mcp` | An MCP server over stdio and HTTP. Nothing else uses tokio |
+//! | `cli` | The `kickoff` command |
+//! | `uniffi`, `napi` | Swift, Kotlin and TypeScript declarations for the public types |
 
 #![cfg_attr(not(test), warn(clippy::unwrap_used))]
 
+#[cfg(feature = "workspace")]
+mod contents;
 #[cfg(feature = "workspace")]
 mod control;
 mod error;

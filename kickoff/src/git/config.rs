@@ -84,7 +84,7 @@ impl GitConfig {
 
     /// The filters whose output may depend on more than the blob. LFS's is addressed by content.
     pub(super) fn unpredictable_filters(&self) -> impl Iterator<Item = &str> {
-        let drivers = self.each("filter", "smudge").chain(self.each("filter", "process"));
+        let drivers = ["smudge", "clean", "process"].into_iter().flat_map(|kind| self.each("filter", kind));
         drivers.map(|(name, _)| name).filter(|name| *name != "lfs")
     }
 

@@ -6,11 +6,11 @@ use std::{
 };
 
 use super::{
-    Git, Repo, Sha,
+    Git, GitConfig, Repo, Sha,
     command::{Invocation, option},
     fields, path_bytes, path_from,
 };
-use crate::{Error, ErrorCode, Result, error::At, stamp};
+use crate::{Error, ErrorCode, Result, contents, error::At, stamp};
 
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Status {
@@ -91,7 +91,26 @@ impl Git {
     fn candid(&self, repo: &Repo) -> Invocation<'_> {
         let git = self.in_tree(repo.root()).env("LC_MESSAGES", "C");
         let git = git.config("core.untrackedCache", "false").config("core.ignoreStat", "false");
-        git.config("core.trustCtime", "true").config("core.checkStat", "default")
+        let git = git.config("core.trustCtime", "true").config("core.checkStat", "default");
+        if keeps_modes(repo.root()) { git.config("core.fileMode", "true") } else { git }
+    }
+
+    /// The edits that a filter cleans away, such as a notebook's output: files that a checkout would not bring back.
+    pub fn filtered_edits(&self, config: &GitConfig, repo: &Repo) -> Result<Vec<PathBuf>> {
+        let mut files = self.filtered_files(config, repo.root())?;
+        files.retain(|path| repo.root().join(path).symlink_metadata().is_ok_and(|file| file.is_file()));
+        if files.is_empty() {
+            return Ok(files);
+        }
+        let scratch = tempfile::tempdir().at(&std::env::temp_dir())?;
+        let checkout = self
+            .in_tree(repo.root())
+            .args(["checkout-index", "-z", "--stdin"])
+            .args([option("--prefix", scratch.path().join(""))]);
+        // A file that it fails to write differs below.
+        checkout.input(files.iter().map(|path| path_bytes(path))).run()?;
+        files.retain(|path| !contents::are_same(&scratch.path().join(path), &repo.root().join(path)));
+        Ok(files)
     }
 
     /// What is staged in a git directory, as a patch on its HEAD.
@@ -119,6 +138,22 @@ impl Git {
         }
         Ok(ignored.into_iter().map(path_from).collect())
     }
+}
+
+/// Whether the file system keeps the executable bit, whatever `core.fileMode` says.
+#[cfg(unix)]
+fn keeps_modes(folder: &Path) -> bool {
+    use std::os::unix::fs::PermissionsExt;
+    let Ok(probe) = tempfile::tempfile_in(folder) else { return false };
+    [0o700, 0o600].into_iter().all(|mode| {
+        let set = probe.set_permissions(PermissionsExt::from_mode(mode)).and_then(|()| probe.metadata());
+        set.is_ok_and(|probe| probe.permissions().mode() & 0o700 == mode)
+    })
+}
+
+#[cfg(not(unix))]
+fn keeps_modes(_folder: &Path) -> bool {
+    false
 }
 
 /// `None` for anything unforeseen, which must not pass for a clean tree.

@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    path::Path,
+    path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
 
@@ -34,20 +34,25 @@ impl Git {
 
     /// Writes the files of the user's own filters anew: a key may have been unlocked or a script edited since.
     fn filter_again(&self, config: &GitConfig, tree: &Path) -> Result<()> {
-        let patterns: Vec<_> = config.unpredictable_filters().map(|name| format!(":(attr:filter={name})")).collect();
-        if patterns.is_empty() {
-            return Ok(());
-        }
-        let listing = self.in_tree(tree).args(["ls-files", "-z", "--"]).args(patterns);
-        let listing = listing.succeed(ErrorCode::CheckoutFailed, "list the filtered files")?;
         // Those outside a sparse checkout are not there to remove.
-        let removed: Vec<_> =
-            fields(&listing).filter(|path| fs::remove_file(tree.join(path_from(path))).is_ok()).collect();
+        let removed =
+            self.filtered_files(config, tree)?.into_iter().filter(|path| fs::remove_file(tree.join(path)).is_ok());
+        let removed: Vec<_> = removed.map(|path| path_bytes(&path)).collect();
         if !removed.is_empty() {
             let checkout = self.writing(config, tree).args(["checkout-index", "-u", "-z", "--stdin"]).input(removed);
             checkout.succeed(ErrorCode::CheckoutFailed, "check out the filtered files")?;
         }
         Ok(())
+    }
+
+    /// The tracked files that go through a filter of the user's own.
+    pub(super) fn filtered_files(&self, config: &GitConfig, tree: &Path) -> Result<Vec<PathBuf>> {
+        let patterns: Vec<_> = config.unpredictable_filters().map(|name| format!(":(attr:filter={name})")).collect();
+        if patterns.is_empty() {
+            return Ok(Vec::new());
+        }
+        let listing = self.in_tree(tree).args(["ls-files", "-z", "--"]).args(patterns);
+        Ok(fields(&listing.succeed(ErrorCode::CheckoutFailed, "list the filtered files")?).map(path_from).collect())
     }
 
     fn writing(&self, config: &GitConfig, tree: &Path) -> Invocation<'_> {

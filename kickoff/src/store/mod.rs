@@ -151,7 +151,7 @@ impl<T> Store<T> {
         self.path.file_stem().and_then(|name| name.to_str()).unwrap_or_default()
     }
 
-    /// Deletes the file and its lock. Only for a name that is never written again.
+    /// Deletes the file and its lock. Nobody may be about to write it.
     pub fn delete_for_good(&self) -> Result<()> {
         fs::remove_file(&self.path).at(&self.path)?;
         let _ = fs::remove_file(self.path.with_added_extension("lock"));

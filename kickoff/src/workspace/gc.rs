@@ -119,6 +119,8 @@ impl Collector<'_> {
                 Ok(record) => {
                     if let Some(tree) = &record.tree {
                         note(&tree.plot.path, Some(&record.thread_id), self.thread(&record, tree))?;
+                    } else if self.apply && is_stale_attempt(&record) {
+                        note(store.path(), Some(&record.thread_id), self.forget(&record))?;
                     }
                     places.push(record.project);
                 }
@@ -225,6 +227,16 @@ impl Collector<'_> {
         Ok(Some(if reasons.is_empty() { GcEntry::new(GcAction::Remove, &path) } else { GcEntry::kept(&path, reasons) }))
     }
 
+    fn forget(&self, record: &Record) -> Result<Option<GcEntry>> {
+        let thread = self.kickoff.thread(&record.thread_id)?;
+        if let Some(_busy) = thread.try_occupy()?
+            && is_stale_attempt(&thread.store.read()?)
+        {
+            thread.store.delete_for_good()?;
+        }
+        Ok(None)
+    }
+
     /// Clears the refs that killed fetches left.
     fn landing_refs(&self, place: &Place) -> Result<Option<GcEntry>> {
         let context = self.context_for(place);
@@ -239,6 +251,13 @@ impl Collector<'_> {
         }
         Ok(Some(GcEntry::new(GcAction::Mend, &repo.common_dir)))
     }
+}
+
+/// Whether a record holds only the offer of a start that failed a week ago or more.
+fn is_stale_attempt(record: &Record) -> bool {
+    record.path().is_none()
+        && record.intent.is_some()
+        && stamp::now_ms().saturating_sub(record.created_at_ms) > 7 * 86_400_000
 }
 
 /// Whether a released tree is past retention, or has no commit that the default branch lacks.

@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::{self, BufRead, BufReader},
+    io,
     path::{Path, PathBuf},
     sync::mpsc,
 };
@@ -11,7 +11,7 @@ use super::{
     files::{Patterns, Unreadable, exists, walk},
     site::Site,
 };
-use crate::{Error, ErrorCode, Result, error::At, read_text_file, store::private_file};
+use crate::{Error, ErrorCode, Result, read_text_file, store::private_file};
 
 const NAME: &str = ".worktreeinclude";
 
@@ -101,19 +101,4 @@ fn create_folder_like(model: &Path, folder: &Path) -> io::Result<()> {
     fs::set_permissions(folder, model.metadata()?.permissions())?;
     super::files::unprotect(folder);
     Ok(())
-}
-
-/// A digest of a file's content.
-pub(super) fn content_digest(path: &Path) -> Result<String> {
-    use sha2::Digest;
-    let (mut file, mut hash) = (BufReader::with_capacity(64 << 10, File::open(path).at(path)?), sha2::Sha256::new());
-    loop {
-        let chunk = file.fill_buf().at(path)?;
-        if chunk.is_empty() {
-            return Ok(hex::encode(&hash.finalize()[..16]));
-        }
-        hash.update(chunk);
-        let length = chunk.len();
-        file.consume(length);
-    }
 }

@@ -88,14 +88,24 @@ impl<'a> Thread<'a> {
                 }
             }
         }
-        Ok(match tree.plot.points_home(repository) {
-            _ if tree.phase == Phase::Removed || !exists(&tree.plot.path) => Standing::Gone,
+        let standing = match tree.plot.points_home(repository) {
             true if registered => Standing::Present,
-            true if registration.exists() && !mending_folder(&tree.plot).exists() => Standing::Foreign,
-            true if mend => register_again(site, tree).map(|()| Standing::Present)?,
-            true => Standing::Unregistered,
-            false => Standing::Foreign,
-        })
+            true if !registration.exists() || mending_folder(&tree.plot).exists() => Standing::Unregistered,
+            _ if tree.phase == Phase::Removed || !exists(&tree.plot.path) => Standing::Gone,
+            _ => Standing::Foreign,
+        };
+        if !mend || matches!(standing, Standing::Gone | Standing::Foreign) {
+            return Ok(standing);
+        }
+        if standing == Standing::Unregistered {
+            register_again(site, tree)?;
+        }
+        // It was given up for gone while its disk was away.
+        if tree.phase == Phase::Removed {
+            tree.phase = if tree.setup.is_some() { Phase::Ready } else { Phase::Finishing };
+            self.save_tree(tree)?;
+        }
+        Ok(Standing::Present)
     }
 }
 

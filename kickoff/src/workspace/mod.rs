@@ -40,6 +40,10 @@ pub use self::{
 pub use crate::git::Transport;
 use crate::{Kickoff, Result};
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Manual;
+
 impl Kickoff {
     pub(crate) fn recover_workspace_files(&self) -> Result<Vec<std::path::PathBuf>> {
         let set_aside = [

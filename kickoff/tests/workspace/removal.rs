@@ -86,7 +86,11 @@ fn edits_keep_it_however_they_are_hidden_and_force_saves_them() {
         &[Edits],
     );
     forced(&w, "rm src/a.txt", &[Edits]);
-    forced(&w, "chmod +x src/a.txt", &[Edits]);
+    forced(&w, "git config core.fileMode false; chmod +x src/a.txt", &[Edits]);
+    w.sh(&w.project, "git config filter.strip.clean 'head -1'; echo 'a.txt filter=strip' >.git/info/attributes");
+    forced(&w, "echo output >>src/a.txt; git add src", &[Edits]);
+    w.start("untouched");
+    assert_eq!(remove(&w, "untouched"), None);
 }
 
 #[test]

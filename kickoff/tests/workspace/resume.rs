@@ -116,6 +116,16 @@ fn a_dropped_registration_is_restored_around_the_files() {
 }
 
 #[test]
+fn a_worktree_on_a_disk_that_was_away_comes_back_with_its_files() {
+    let w = World::new();
+    let path = w.start("t").path;
+    w.sh(&w.state, "for tree in worktrees/*; do echo mine >$tree/draft; done; mv worktrees away");
+    w.kickoff.remove("t", &w.context()).unwrap();
+    w.sh(&w.state, "mv away worktrees");
+    assert_eq!((resume(&w, "t").path, w.sh(&path, "git status --porcelain")), (path, "?? draft".into()));
+}
+
+#[test]
 fn a_moved_project_is_found_from_its_new_folder() {
     let mut w = World::new();
     let (path, removed) = (w.start("t").path, w.start("removed"));

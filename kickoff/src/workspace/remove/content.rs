@@ -8,13 +8,12 @@ use std::{
 
 use super::{KeepReason, KeepReasonKind};
 use crate::{
-    Result,
+    Result, contents,
     error::At,
     git::{Registration, Repo, Sha},
     state::entries,
     workspace::{
         files::{Patterns, Unreadable, changed_ns, exists, walk},
-        include::content_digest,
         locate::Standing,
         overlap,
         record::Tree,
@@ -133,12 +132,18 @@ impl Findings {
         files: &mut Files,
     ) -> Result<()> {
         let repo = Repo::open(&root.join(prefix))?;
-        let (status, index) = overlap(|| site.git.status(&repo), || site.git.index(repo.root()));
-        let (status, index) = (status?, index?);
+        let (status, index) = overlap(
+            || site.git.status(&repo),
+            || {
+                site.git_config()
+                    .and_then(|config| Ok((site.git.index(repo.root())?, site.git.filtered_edits(config, &repo)?)))
+            },
+        );
+        let (status, (index, filtered)) = (status?, index?);
         if !status.staged.is_empty() {
             *(if prefix == Path::new("") { &mut self.staged } else { &mut self.submodule_repositories }) = true;
         }
-        let edited = [status.edited, status.staged, site.git.hidden_edits(&repo, &index)?].concat();
+        let edited = [status.edited, status.staged, filtered, site.git.hidden_edits(&repo, &index)?].concat();
         files.edited.extend(edited.iter().map(|path| prefix.join(path)));
         files.untracked.extend(status.untracked.iter().map(|path| prefix.join(path)));
         files.ignored.extend(status.ignored.iter().map(|path| prefix.join(path)));
@@ -184,15 +189,8 @@ fn precious(root: &Path, path: &Path, disposable: &Patterns, checkout: Option<&P
         return Ok(Vec::new());
     }
     if !found.is_dir() {
-        let same = |original: PathBuf| {
-            original.symlink_metadata().is_ok_and(|it| it.is_file() && found.is_file() && it.len() == found.len())
-                && content_digest(&original).is_ok_and(|digest| content_digest(&full) == Ok(digest))
-        };
-        return Ok(if checkout.is_some_and(|checkout| same(checkout.join(path))) {
-            Vec::new()
-        } else {
-            vec![path.to_owned()]
-        });
+        let is_copy = checkout.is_some_and(|checkout| contents::are_same(&checkout.join(path), &full));
+        return Ok(if is_copy { Vec::new() } else { vec![path.to_owned()] });
     }
     let inside: Vec<_> = entries(&full)?.iter().filter_map(|entry| Some(path.join(entry.file_name()?))).collect();
     let mut parts = Vec::new();

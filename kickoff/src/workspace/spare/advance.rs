@@ -8,14 +8,14 @@ use std::{
 
 use super::{Copied, Spare, SpareRecord};
 use crate::{
-    Result,
+    Result, contents,
     error::At,
     git::{Change, Git, Sha},
     settings::SetupStep,
     stamp,
     workspace::{
         files::{Patterns, exists, fingerprint},
-        include::{Included, content_digest},
+        include::Included,
         prepare::{Recipe, reusable_changes},
         script::keyed,
         site::Site,
@@ -169,7 +169,7 @@ impl Spare<'_> {
                 continue;
             };
             if included.copy(path, &tree)? {
-                let content = content_digest(&tree.join(path))?;
+                let content = contents::digest(&tree.join(path))?;
                 if before.remove(path).as_ref() != Some(&content) {
                     changed.push(path.clone());
                 }
