@@ -62,6 +62,7 @@ fn a_thousand_faulty_starts_give_no_wrong_workspace_and_nothing_that_gc_cannot_c
         "mkdir disk; mount -t tmpfs -o size=48m none disk; mv project state disk; ln -s disk/project disk/state .",
     );
     w.set_setup(&["echo set up >node_modules"]);
+    w.set("networkSilenceMs", 8000);
     w.use_link("case $FAULT in 4) exit 255;; 5) git upload-pack \"$ROOT/remote.git\" | dd bs=1 count=$((200 + $$ % 700)) 2>/dev/null; exit 255;; esac");
 
     let (tally, usual_ms) = (Mutex::new(BTreeMap::<String, usize>::new()), AtomicUsize::new(300));
