@@ -15,6 +15,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[apply(record!)]
 #[derive(thiserror::Error)]
 #[error("{message}")]
+#[cfg_attr(feature = "napi", ts(rename = "ErrorData"))]
 pub struct Error {
     /// What a program branches on.
     pub code: ErrorCode,

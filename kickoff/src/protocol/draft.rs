@@ -113,6 +113,7 @@ pub struct Draft {
 
 /// What a client sends to plan or start a thread.
 #[apply(input!)]
+#[cfg_attr(feature = "napi", ts(rename = "ThreadRequest"))]
 pub struct Request {
     /// The project's folder, which may be a subfolder of a checkout.
     pub project: PathBuf,

@@ -38,6 +38,7 @@ pub struct ToolDefinition {
     /// What the model is told.
     pub description: String,
     /// The JSON Schema of its arguments.
+    #[cfg_attr(feature = "napi", ts(type = r#"{ type: "object", [key: string]: JsonValue }"#))]
     pub input_schema: JsonObject,
     /// What kind of effect it has.
     pub annotations: ToolHints,
@@ -60,6 +61,7 @@ pub struct ToolAnswer {
     /// The structured content as text, for clients that read only this.
     pub content: Vec<ToolText>,
     /// The result, or a failure's `code`, `message` and `detail`.
+    #[cfg_attr(feature = "napi", ts(as = "JsonObject"))]
     pub structured_content: Json,
     /// Whether the call failed.
     pub is_error: bool,
@@ -70,6 +72,7 @@ pub struct ToolAnswer {
 pub struct ToolText {
     /// Always `text`.
     #[serde(rename = "type")]
+    #[cfg_attr(feature = "napi", ts(type = r#""text""#))]
     pub content_type: String,
     /// The text.
     pub text: String,

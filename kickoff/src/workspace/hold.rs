@@ -54,10 +54,17 @@ impl Hold {
         self.locks.clear();
     }
 
+    /// Ends the hold at once, for a caller that may not block. The answer does the rest of [`release`](Self::release).
+    pub fn release_later(mut self) -> impl FnOnce() -> Result<Vec<DeferredRequest>> + Send {
+        self.locks.clear();
+        move || self.settle()
+    }
+
     fn end(&mut self) -> Result<Vec<DeferredRequest>> {
-        if std::mem::take(&mut self.locks).is_empty() {
-            return Ok(Vec::new());
-        }
+        if std::mem::take(&mut self.locks).is_empty() { Ok(Vec::new()) } else { self.settle() }
+    }
+
+    fn settle(&self) -> Result<Vec<DeferredRequest>> {
         self.kickoff.with_thread(&self.thread_id, |thread| thread.settle(&self.context))
     }
 }
