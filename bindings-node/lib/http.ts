@@ -61,7 +61,12 @@ export function createPromptHandler(
   kickoff: Kickoff,
   options: PromptHandlerOptions,
 ): (request: Request) => Promise<Response> {
-  const { authorize, context, maxBodyBytes = MAX_BODY_BYTES, ...rest } = optionsOf(options) as unknown as typeof options;
+  const {
+    authorize,
+    context,
+    maxBodyBytes = MAX_BODY_BYTES,
+    ...rest
+  } = optionsOf(options) as unknown as typeof options;
   const [unknown] = Object.keys(rest);
   if (unknown !== undefined) throw invalid(`There is no option \`${unknown}\`.`);
   if (typeof kickoff?.changePrompt !== "function") throw invalid("The handler needs an open Kickoff.");

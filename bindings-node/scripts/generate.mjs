@@ -14,7 +14,10 @@ const { types, blocking, pure } = JSON.parse(describe());
 /** Rust's links and names mean nothing to an editor of TypeScript. @param {string} source */
 function translateDocs(source) {
   return source
-    .replace(/\[`(?:\w+::)?(\w+)`\](?:\([\w:]+\))?/g, (_, name) => `\`${name.replace(/_(.)/g, (_, c) => c.toUpperCase())}\``)
+    .replace(
+      /\[`(?:\w+::)?(\w+)`\](?:\([\w:]+\))?/g,
+      (_, name) => `\`${String(name).replace(/_(.)/g, (_, c) => c.toUpperCase())}\``,
+    )
     .replace(/\/\*\*\n \* (.{1,105})\n \*\//g, "/** $1 */");
 }
 

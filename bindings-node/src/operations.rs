@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use kickoff::{
-    Error, Json, Kickoff, Recovery,
+    Error, Json, Kickoff, Recovery, from_json,
     library::{self, *},
     prompt::{self, *},
     protocol::*,
-    read_text_file,
+    read_answer, read_text_file,
     settings::*,
     tools::{self, ToolAnswer, ToolDefinition},
     workspace::*,
@@ -163,7 +163,7 @@ operations! { PURE, _: () =>
     /// The last line of the resolved prompt while model editing is on.
     closing_line() -> &str = CLOSING_LINE;
     /// Compares two texts by line, and similar lines by word.
-    diff(old_text: String, new_text: String) -> Vec<DiffLine> = prompt::diff(&old_text, &new_text);
+    diff(old: String, new: String) -> Vec<DiffLine> = prompt::diff(&old, &new);
     /// A text with each hidden character spelt out.
     reveal(text: String) -> String = prompt::reveal(&text).into_owned();
     /// Takes the prompt out of a prompt file's content. Nothing is run, included or filled in.
@@ -199,6 +199,23 @@ operations! { PURE, _: () =>
     describe_choice(kind: ChoiceKind) -> Choice = kind.into();
     /// The reasons that a `WorkspaceKept` error names. Any other error is a failed check.
     keep_reasons(error: Error) -> Vec<KeepReason> = KeepReason::of(&error);
+
+    /// Checks and reads a client's request.
+    read_request(json: String) -> Request = read_answer(&json)?;
+    /// Reads an environment's plan, or throws the `{"error": …}` that it sent instead.
+    read_plan(json: String) -> Plan = read_answer(&json)?;
+    /// Reads an environment's progress, or throws its error.
+    read_progress(json: String) -> Progress = read_answer(&json)?;
+    /// Reads an environment's workspace, or throws its error.
+    read_workspace(json: String) -> Workspace = read_answer(&json)?;
+    /// Reads an environment's exported settings, or throws its error.
+    read_settings_view(json: String) -> SettingsView = read_answer(&json)?;
+    /// Reads an answer of the prompt's route, or throws its error.
+    read_prompt_state(json: String) -> PromptState = read_answer(&json)?;
+    /// Reads the T3 fork's library.
+    read_fork_library(json: String) -> ForkLibrary = read_answer(&json)?;
+    /// Reads an error's own JSON.
+    read_error(json: String) -> Error = from_json(&json)?;
 
     /// The model's tools, as the items of MCP's `tools/list`.
     tool_definitions() -> Vec<ToolDefinition> = tools::definitions();

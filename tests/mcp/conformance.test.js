@@ -31,7 +31,13 @@ async function serveWithToken(t) {
 for (const scenario of scenarios) {
   test(`the conformance scenario ${scenario} passes`, async (t) => {
     const suite = join(import.meta.dirname, "node_modules/.bin/conformance");
-    const { stdout } = await promisify(execFile)(suite, ["server", "--url", await serveWithToken(t), "--scenario", scenario]);
+    const { stdout } = await promisify(execFile)(suite, [
+      "server",
+      "--url",
+      await serveWithToken(t),
+      "--scenario",
+      scenario,
+    ]);
     assert.match(stdout, /Passed: ([1-9]\d*)\/\1, 0 failed, 0 warnings/);
   });
 }

@@ -14,13 +14,20 @@ const propose = message(2, "tools/call", {
   arguments: { text: "theirs", rationale: "why" },
 });
 const opening = [
-  message(1, "initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "a", version: "1" } }),
+  message(1, "initialize", {
+    protocolVersion: "2025-06-18",
+    capabilities: {},
+    clientInfo: { name: "a", version: "1" },
+  }),
   message(undefined, "notifications/initialized"),
 ];
 
 async function post(url, headers, body = propose) {
   const usual = { "content-type": "application/json", accept: "application/json, text/event-stream" };
-  const [response] = await once(request(url, { method: "POST", headers: { ...usual, ...headers } }).end(body), "response");
+  const [response] = await once(
+    request(url, { method: "POST", headers: { ...usual, ...headers } }).end(body),
+    "response",
+  );
   await once(response.resume(), "end");
   return response;
 }
@@ -34,7 +41,14 @@ function openHost(t) {
 test("a missing or wrong token gets nowhere", async (t) => {
   const host = openHost(t);
   const { url, token } = await host.serveHttp();
-  const wrong = ["Bearer", "Bearer wrong", `Bearer ${token}0`, `Basic ${token}`, token, ["Bearer a", `Bearer ${token}`]];
+  const wrong = [
+    "Bearer",
+    "Bearer wrong",
+    `Bearer ${token}0`,
+    `Basic ${token}`,
+    token,
+    ["Bearer a", `Bearer ${token}`],
+  ];
   for (const headers of [{}, ...wrong.map((authorization) => ({ authorization }))]) {
     const response = await post(url, headers);
     assert.deepEqual([response.statusCode, response.headers["www-authenticate"]], [401, "Bearer"]);
@@ -72,7 +86,10 @@ test("a tool that waits for a lock holds up no other request", async (t) => {
 
   const waiting = post(url, headers);
   for (let round = 0; round < 5; round += 1) {
-    assert.equal((await post(url, headers, message(3, "tools/call", { name: "t3x_kickoff_prompt_get" }))).statusCode, 200);
+    assert.equal(
+      (await post(url, headers, message(3, "tools/call", { name: "t3x_kickoff_prompt_get" }))).statusCode,
+      200,
+    );
   }
   assert.equal(host.pending(), null);
   holder.stdin.end();
@@ -84,7 +101,10 @@ test("over stdio, bad lines are survived, all is answered, and nothing else is p
   const { command, args, ...options } = openHost(t).stdio;
   const input = `${[...opening, "not json", propose].join("\n")}\n`;
   const { status, stdout } = spawnSync(command, ["--json", ...args], { ...options, input, encoding: "utf8" });
-  const replies = stdout.trimEnd().split("\n").map((line) => JSON.parse(line));
+  const replies = stdout
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
   assert.equal(status, 0);
   assert.ok(replies.every((reply) => reply.jsonrpc === "2.0"));
   assert.equal(replies.find((reply) => reply.id === 2).result.isError, false);

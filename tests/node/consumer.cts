@@ -4,7 +4,11 @@ import { type ErrorCode, Kickoff, KickoffError, prefill, type Strategy } from "t
 
 export async function use(kickoff: Kickoff, strategy: Strategy, error: unknown): Promise<unknown[]> {
   const warmed = await kickoff.warm({ project: "." });
-  const { cwd, branch } = await kickoff.prepare({ project: ".", draft: { strategy }, onProgress: ({ stage }) => stage });
+  const { cwd, branch } = await kickoff.prepare({
+    project: ".",
+    draft: { strategy },
+    onProgress: ({ stage }) => stage,
+  });
   const time: number = (await kickoff.prompt()).updatedAtMs;
   const code: ErrorCode | undefined = error instanceof KickoffError ? error.code : undefined;
 

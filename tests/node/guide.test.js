@@ -36,7 +36,8 @@ test("a first send answers with a workspace, or with choices that a second send 
 test("a model proposes through the MCP SDK, and only the user's route accepts", async (t) => {
   const { kickoff } = world(t);
   const client = await clientOf(t, kickoff, { threadId: "t1", providerInstanceId: "codex" });
-  const propose = (more) => client.callTool({ name: "t3x_kickoff_prompt_propose", arguments: { text: "New.", rationale: "Short.", ...more } });
+  const propose = (more) =>
+    client.callTool({ name: "t3x_kickoff_prompt_propose", arguments: { text: "New.", rationale: "Short.", ...more } });
   const refusal = async (more) => {
     const { isError, structuredContent } = await propose(more);
     return isError && structuredContent.code;
@@ -50,10 +51,18 @@ test("a model proposes through the MCP SDK, and only the user's route accepts", 
   await failure(kickoff.callTool({ name: "archive_thread", caller: { thread: "t1" } }), "InvalidInput");
 
   const id = (await propose()).structuredContent.proposalId;
-  assert.partialDeepStrictEqual((await kickoff.reviewPrompt()).proposal, { id, threadId: "t1", providerInstanceId: "codex" });
-  const origin = await listen(t, guide.route(kickoff, async (request) => request.headers.has("x-user")));
+  assert.partialDeepStrictEqual((await kickoff.reviewPrompt()).proposal, {
+    id,
+    threadId: "t1",
+    providerInstanceId: "codex",
+  });
+  const origin = await listen(
+    t,
+    guide.route(kickoff, async (request) => request.headers.has("x-user")),
+  );
   const init = { method: "POST", body: JSON.stringify({ acceptProposal: id }) };
-  const accept = (headers) => fetch(`${origin}/api/t3x/kickoff-prompt`, { ...init, headers: { "content-type": "application/json", ...headers } });
+  const accept = (headers) =>
+    fetch(`${origin}/api/t3x/kickoff-prompt`, { ...init, headers: { "content-type": "application/json", ...headers } });
   assert.equal((await accept()).status, 401);
   assert.equal((await (await accept({ "x-user": "1" })).json()).text, "New.");
 });
@@ -74,6 +83,9 @@ test("a turn holds its workspace, and the archive that its model asks for follow
 test("using ends a hold, even when the job throws", async (t) => {
   const { kickoff, project } = world(t);
   await kickoff.prepare({ project, threadId: "t1" });
-  await failure(guide.background(kickoff, "t1", () => kickoff.remove({ threadId: "t1" })), "WorkspaceKept");
+  await failure(
+    guide.background(kickoff, "t1", () => kickoff.remove({ threadId: "t1" })),
+    "WorkspaceKept",
+  );
   await kickoff.remove({ threadId: "t1" });
 });

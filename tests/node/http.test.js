@@ -21,7 +21,13 @@ const refusal = ({ status, error }) => `${status} ${error?.code}`;
 
 test("the handler cannot be built without an authorization callback", (t) => {
   const { kickoff } = world(t);
-  for (const options of [undefined, {}, { authorize: true }, { authorize() {}, maxBytes: 1 }, { authorize() {}, maxBodyBytes: Number.NaN }]) {
+  for (const options of [
+    undefined,
+    {},
+    { authorize: true },
+    { authorize() {}, maxBytes: 1 },
+    { authorize() {}, maxBodyBytes: Number.NaN },
+  ]) {
     assert.throws(() => createPromptHandler(kickoff, options), { code: "InvalidInput" });
   }
 });

@@ -62,6 +62,8 @@ test("synchronous calls throw the same error", () => {
 
 test("undefined and null are absent, and objects may come from another context", async (t) => {
   const { kickoff, project } = world(t);
-  const options = runInNewContext("({ project, threadId: undefined, draft: {}, layers: null, signal: null })", { project });
+  const options = runInNewContext("({ project, threadId: undefined, draft: {}, layers: null, signal: null })", {
+    project,
+  });
   assert.equal((await kickoff.plan(options)).kind, "freshWorktree");
 });

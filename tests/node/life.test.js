@@ -6,7 +6,8 @@ import { Kickoff, keepReasons } from "t3-kickoff";
 import { failure, until, world } from "./support.js";
 
 const threadId = "t1";
-const reasons = async (removal) => keepReasons({ error: await failure(removal, "WorkspaceKept") }).map(({ kind }) => kind);
+const reasons = async (removal) =>
+  keepReasons({ error: await failure(removal, "WorkspaceKept") }).map(({ kind }) => kind);
 
 async function started(t, files) {
   const here = world(t, files);

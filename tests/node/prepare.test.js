@@ -24,7 +24,10 @@ test("a thread starts on the remote's latest commit, and hears of each stage fir
     events.filter(({ status }) => status !== "running").map(({ stage, status }) => `${stage} ${status}`),
     ["fetch done", "checkout done", "submodules skipped", "setup-script done"],
   );
-  assert.deepEqual(events.flatMap(({ line }) => line ?? []), ["one", "twö"]);
+  assert.deepEqual(
+    events.flatMap(({ line }) => line ?? []),
+    ["one", "twö"],
+  );
   assert.deepEqual(getEventListeners(signal, "abort"), []);
   assert.deepEqual(await kickoff.prepare(request), workspace);
 });
@@ -54,8 +57,17 @@ test("an unreachable remote starts nothing until a weaker choice is confirmed", 
   const send = (threadId, confirm) => kickoff.prepare({ project, threadId, confirm });
 
   const error = await failure(send("a"), "RemoteUnreachable");
-  assert.deepEqual(error.choices.map(({ kind }) => kind), ["retry", "inspectConnection", "useLastKnown", "useCurrentCheckout"]);
-  assert.deepEqual(Object.keys(JSON.parse(JSON.stringify(error))), ["code", "message", "threadId", "detail", "choices"]);
+  assert.deepEqual(
+    error.choices.map(({ kind }) => kind),
+    ["retry", "inspectConnection", "useLastKnown", "useCurrentCheckout"],
+  );
+  assert.deepEqual(Object.keys(JSON.parse(JSON.stringify(error))), [
+    "code",
+    "message",
+    "threadId",
+    "detail",
+    "choices",
+  ]);
   assert.equal(error.threadId, "a");
   assert.match(error.detail.git, /repository/);
   assert.equal(git(project, "branch", "--list", "t3code/*"), "");
@@ -65,13 +77,24 @@ test("an unreachable remote starts nothing until a weaker choice is confirmed", 
   const other = await failure(send("b"), "RemoteUnreachable");
   await failure(send("c", confirm), "InvalidConfirmation");
   assert.partialDeepStrictEqual(await send("a", confirm), { freshness: "lastKnown", sha });
-  assert.partialDeepStrictEqual(await send("b", choice(other, "useCurrentCheckout").confirm), { isolated: false, path: project });
+  assert.partialDeepStrictEqual(await send("b", choice(other, "useCurrentCheckout").confirm), {
+    isolated: false,
+    path: project,
+  });
 });
 
 const script = { scripts: [{ name: "Install", command: "touch installed", runOnWorktreeCreate: true }] };
 const confirmable = {
-  NoRemote: { kind: "useLocalHead", gives: { freshness: "local" }, arrange: ({ project }) => void git(project, "remote", "remove", "origin") },
-  SetupNotApproved: { kind: "approveSetup", gives: { setup: "completed" }, arrange: ({ remote }) => void commit(remote, { "t3.json": JSON.stringify(script) }) },
+  NoRemote: {
+    kind: "useLocalHead",
+    gives: { freshness: "local" },
+    arrange: ({ project }) => void git(project, "remote", "remove", "origin"),
+  },
+  SetupNotApproved: {
+    kind: "approveSetup",
+    gives: { setup: "completed" },
+    arrange: ({ remote }) => void commit(remote, { "t3.json": JSON.stringify(script) }),
+  },
   SetupFailed: { kind: "skipSetup", gives: { setup: "skipped" }, arrange: () => ({ layers: withSetup("exit 3") }) },
 };
 for (const [code, { kind, gives, arrange }] of Object.entries(confirmable)) {
@@ -125,7 +148,10 @@ const failures = {
 for (const [code, arrange] of Object.entries(failures)) {
   test(`${code} arrives with its code and thread`, async (t) => {
     const here = world(t);
-    const error = await failure(here.kickoff.prepare({ project: here.project, threadId: "t1", ...arrange(here) }), code);
+    const error = await failure(
+      here.kickoff.prepare({ project: here.project, threadId: "t1", ...arrange(here) }),
+      code,
+    );
     assert.equal(error.threadId, "t1");
   });
 }
@@ -135,7 +161,10 @@ test("aborting ends the process tree, and a retry runs on", async (t) => {
   const [ids, controller] = [join(root, "ids"), new AbortController()];
   const onProgress = ({ line }) => line && controller.abort();
   const request = { project, threadId: "t1" };
-  await failure(kickoff.prepare({ ...request, layers: endless(ids), onProgress, signal: controller.signal }), "Cancelled");
+  await failure(
+    kickoff.prepare({ ...request, layers: endless(ids), onProgress, signal: controller.signal }),
+    "Cancelled",
+  );
   assert.deepEqual(idsIn(ids).map(isAlive), [false, false]);
   assert.equal((await kickoff.prepare({ ...request, layers: withSetup("true") })).state, "ready");
 });

@@ -23,7 +23,10 @@ test("import and require give the same package, which has no install script", as
   const [imported, required] = [await import("t3-kickoff"), require("t3-kickoff")];
   assert.ok(Object.keys(required).includes("prefill"));
   for (const name of Object.keys(required)) assert.equal(imported[name], required[name], name);
-  assert.deepEqual(Object.keys(require("t3-kickoff/package.json").scripts).filter((name) => /install/.test(name)), []);
+  assert.deepEqual(
+    Object.keys(require("t3-kickoff/package.json").scripts).filter((name) => /install/.test(name)),
+    [],
+  );
 });
 
 test("32 preparations leave the event loop and libuv's pool free", async (t) => {
@@ -63,7 +66,10 @@ test("a panic is an Internal error", async (t) => {
   const inner = (path) => require(join(dirname(require.resolve("t3-kickoff/package.json")), path));
   const [{ Realm, Session }, { Calls }] = [inner("binding.js"), inner("dist/calls.js")];
   const session = new Session(new Realm(), JSON.stringify({ stateDir }));
-  const error = await failure(new Calls().run(() => ({ start: (wake) => session.panic(wake) })), "Internal");
+  const error = await failure(
+    new Calls().run(() => ({ start: (wake) => session.panic(wake) })),
+    "Internal",
+  );
   assert.match(error.message, /A test asked for it/);
   assert.deepEqual(await kickoff.savedPrompts(), []);
 });
@@ -71,7 +77,7 @@ test("a panic is an Internal error", async (t) => {
 test("a flood that the event loop does not read keeps its stages, its end and a count of the rest", async (t) => {
   const { kickoff, project, root } = world(t);
   const [ids, events] = [join(root, "ids"), []];
-  const layers = withSetup(`seq 900000`);
+  const layers = withSetup("seq 900000");
   layers.project.setup.push({ name: "tell", command: `echo 1 > '${ids}'` });
   const prepared = kickoff.prepare({ project, layers, onProgress: (event) => events.push(event) });
   while (!idsIn(ids).length) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);

@@ -9,7 +9,10 @@ const titles = (prompts) => prompts.map(({ title }) => title);
 
 test("settings are stored, named by source, and resolved alike from an exported view", async (t) => {
   const { stateDir, project, kickoff: other } = world(t);
-  const kickoff = api.Kickoff.open({ stateDir: `${stateDir}-2`, keys: [{ key: "theme", scopes: ["device"], default: "light" }] });
+  const kickoff = api.Kickoff.open({
+    stateDir: `${stateDir}-2`,
+    keys: [{ key: "theme", scopes: ["device"], default: "light" }],
+  });
   const change = { key: "autoArmKickoff", scope: "account", value: true };
   const { revision } = await kickoff.changeSetting(change);
   await failure(kickoff.changeSetting({ ...change, expectedRevision: 0 }), "Conflict");
@@ -18,8 +21,14 @@ test("settings are stored, named by source, and resolved alike from an exported 
   const layers = { device: { theme: "dark" } };
   const view = await kickoff.exportSettings({ project });
   assert.deepEqual(api.resolveSettings({ view, layers }), await kickoff.settings({ project, layers }));
-  assert.partialDeepStrictEqual(api.resolveSetting({ view, layers, key: "theme" }), { value: "dark", source: "device" });
-  assert.deepEqual(api.draftFromSettings({ view, resolvedText: api.defaultPrompt() }), await kickoff.newDraft({ project }));
+  assert.partialDeepStrictEqual(api.resolveSetting({ view, layers, key: "theme" }), {
+    value: "dark",
+    source: "device",
+  });
+  assert.deepEqual(
+    api.draftFromSettings({ view, resolvedText: api.defaultPrompt() }),
+    await kickoff.newDraft({ project }),
+  );
   await other.mergeAccount({ snapshot: await kickoff.exportAccount() });
   assert.equal((await other.setting({ key: change.key })).source, "account");
 });

@@ -55,7 +55,10 @@ export async function until(holds) {
 }
 
 export async function failure(promise, code) {
-  const error = await promise.then((value) => assert.fail(`It gave ${JSON.stringify(value)}`), (error) => error);
+  const error = await promise.then(
+    (value) => assert.fail(`It gave ${JSON.stringify(value)}`),
+    (error) => error,
+  );
   assert.ok(error instanceof KickoffError && error instanceof Error, error);
   assert.equal(error.code, code, error.message);
   return error;
