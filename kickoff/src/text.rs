@@ -2,15 +2,22 @@
 
 use std::{borrow::Cow, fs::File, io::Read, path::Path, sync::LazyLock};
 
-use encoding_rs::{Encoding, UTF_8};
 use regex_lite::Regex;
 
 use crate::{Error, Result};
 
 /// Reads UTF-8, or UTF-16 with a byte-order mark, and drops the mark. `None` if it is neither.
 pub(crate) fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
-    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
-    encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..])
+    // encoding_rs would bring its legacy tables, 140 KB, into the phone library.
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (pairs, []) = bytes.as_chunks() else { return None };
+        String::from_utf16(&Vec::from_iter(pairs.iter().copied().map(unit))).ok().map(Cow::Owned)
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest).ok().map(Cow::Borrowed),
+    }
 }
 
 /// Reads at most `limit` bytes of text that a person saved, with `\n` line ends. `name` says what it is in errors.

@@ -2,7 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use similar::{ChangeTag, TextDiff};
+use similar::{
+    DiffOp, DiffTag, DiffableStr,
+    algorithms::{Capture, Compact, Replace, myers},
+};
 
 use super::Proposal;
 use crate::{
@@ -63,21 +66,57 @@ pub struct DiffSpan {
 /// Compares by line, and similar lines by word.
 pub fn diff(old: &str, new: &str) -> Vec<DiffLine> {
     let deadline = Instant::now() + SEARCH_TIME;
-    let lines = TextDiff::configure().deadline(deadline).diff_lines(old, new);
-    let number = |index: Option<usize>| index.and_then(|index| u32::try_from(index + 1).ok());
-    let changes = lines.ops().iter().flat_map(|op| lines.iter_inline_changes_deadline(op, Some(deadline)));
-    changes
-        .map(|change| DiffLine {
-            kind: match change.tag() {
-                ChangeTag::Equal => DiffKind::Same,
-                ChangeTag::Delete => DiffKind::Removed,
-                ChangeTag::Insert => DiffKind::Added,
-            },
-            old_line: number(change.old_index()),
-            new_line: number(change.new_index()),
-            spans: change.values().iter().map(|&(changed, text)| DiffSpan { text: text.to_owned(), changed }).collect(),
-        })
-        .collect()
+    let (old, new) = (old.tokenize_lines(), new.tokenize_lines());
+    let number = |index: usize| u32::try_from(index + 1).ok();
+    let mut lines = Vec::new();
+    for (tag, olds, news) in compare(&old, &new, deadline).iter().map(DiffOp::as_tag_tuple) {
+        let sides = [&old[olds.clone()], &new[news.clone()]];
+        let marked = (tag == DiffTag::Replace).then(|| mark_words(sides, deadline)).flatten();
+        let [before, after] = marked.unwrap_or_else(|| {
+            sides.map(|side| side.iter().map(|&line| vec![DiffSpan { text: line.into(), changed: false }]).collect())
+        });
+        let line = |kind, old_line, new_line, spans| DiffLine { kind, old_line, new_line, spans };
+        if tag == DiffTag::Equal {
+            let same = olds.zip(news).zip(before);
+            lines.extend(same.map(|((old, new), spans)| line(DiffKind::Same, number(old), number(new), spans)));
+        } else {
+            lines.extend(olds.zip(before).map(|(old, spans)| line(DiffKind::Removed, number(old), None, spans)));
+            lines.extend(news.zip(after).map(|(new, spans)| line(DiffKind::Added, None, number(new), spans)));
+        }
+    }
+    lines
+}
+
+/// One algorithm over one type. `similar::TextDiff` would bring all of them, 400 KB, into the phone library.
+fn compare(old: &[&str], new: &[&str], deadline: Instant) -> Vec<DiffOp> {
+    let mut ops = Compact::new(Replace::new(Capture::new()), old, new);
+    let Ok(()) = myers::diff_deadline(&mut ops, old, 0..old.len(), new, 0..new.len(), Some(deadline));
+    ops.into_inner().into_inner().into_ops()
+}
+
+/// Each side's lines in spans. None unless half of the words are the same.
+fn mark_words(sides: [&[&str]; 2], deadline: Instant) -> Option<[Vec<Vec<DiffSpan>>; 2]> {
+    let words = sides.map(|lines| Vec::from_iter(lines.iter().flat_map(|line| line.tokenize_unicode_words())));
+    let ops = compare(&words[0], &words[1], deadline);
+    if similar::diff_ratio(&ops, words[0].len(), words[1].len()) < 0.5 {
+        return None;
+    }
+    Some([0, 1].map(|side| {
+        let mut lines = vec![Vec::<DiffSpan>::new(); sides[side].len()];
+        let mut line = 0;
+        for op in &ops {
+            for &word in &words[side][if side == 0 { op.old_range() } else { op.new_range() }] {
+                let ends_line = word.ends_with_newline();
+                let changed = op.tag() != DiffTag::Equal && !ends_line;
+                match lines[line].last_mut() {
+                    Some(span) if span.changed == changed => span.text.push_str(word),
+                    _ => lines[line].push(DiffSpan { text: word.to_owned(), changed }),
+                }
+                line += usize::from(ends_line);
+            }
+        }
+        lines
+    }))
 }
 
 impl Kickoff {
