@@ -108,6 +108,14 @@ impl GitConfig {
             && self.each("hook", "event").any(|(_, event)| event == "post-checkout")
     }
 
+    /// `git restore` knows no sparse patterns, fetches a partial clone's blobs one by one, and runs declared hooks.
+    pub(super) fn can_restore_by_path(&self) -> bool {
+        let partial = self.each("remote", "promisor").next().is_some() || self.get("extensions.partialclone").is_some();
+        !partial
+            && self.get("core.sparsecheckout").is_none_or(|sparse| sparse == "false")
+            && !self.post_checkout_in_config()
+    }
+
     pub fn has_post_checkout(&self) -> bool {
         self.post_checkout_file().is_some() || self.post_checkout_in_config()
     }

@@ -1,13 +1,33 @@
 //! Writing a worktree's files.
 
 use std::{
+    collections::HashSet,
     fs::{self, File},
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
 
-use super::{Git, GitConfig, Registration, Repo, Sha, command::Invocation, fields, path_bytes, path_from};
+use super::{Change, Git, GitConfig, Registration, Repo, Sha, command::Invocation, fields, path_bytes, path_from};
 use crate::{ErrorCode, Result, error::At, process::Process};
+
+/// A hooks path with no hook in it.
+const NOWHERE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
+
+/// Whether the order of writing cannot matter: no path is another's folder, or its twin where case does not count.
+fn are_few_and_apart(changes: &[Change]) -> bool {
+    let plain = |change: &Change| {
+        change
+            .path
+            .to_str()
+            .filter(|path| path.is_ascii() && !change.submodule)
+            .map(|path| PathBuf::from(path.to_ascii_lowercase()))
+    };
+    changes.len() <= 100 && {
+        let paths: HashSet<_> = changes.iter().filter_map(plain).collect();
+        paths.len() == changes.len()
+            && paths.iter().all(|path| path.ancestors().skip(1).all(|folder| !paths.contains(folder)))
+    }
+}
 
 impl Git {
     /// Fills an empty worktree, as `git worktree add` does before it runs the hook.
@@ -23,12 +43,22 @@ impl Git {
         checkout.watch(on_percent, &mut |_| {})?.success(ErrorCode::CheckoutFailed, "check out the files").map(drop)
     }
 
-    /// Turns a checkout of `from` into one of `to`, writing only what differs. Nobody may have touched it.
-    pub fn advance(&self, config: &GitConfig, tree: &Path, from: &Sha, to: &Sha) -> Result<()> {
-        if from != to {
-            let advance = ["read-tree", "-m", "-u", "-v", "--no-recurse-submodules", from.as_str(), to.as_str()];
-            self.writing(config, tree).args(advance).succeed(ErrorCode::CheckoutFailed, "update the files")?;
+    /// Turns a checkout of `from` into one of `to`, writing only the `changes`. Nobody may have touched those files.
+    pub fn advance(&self, config: &GitConfig, tree: &Path, [from, to]: [&Sha; 2], changes: &[Change]) -> Result<()> {
+        if changes.is_empty() {
+            return self.filter_again(config, tree);
         }
+        let git = self.writing(config, tree);
+        // A merge of the two trees is always right. Naming a few files takes a third of its time on a large index.
+        let advance = if config.can_restore_by_path() && are_few_and_apart(changes) {
+            let git = git.config("core.hooksPath", NOWHERE).config("core.preloadIndex", "false");
+            git.args(["--literal-pathspecs", "restore", "--staged", "--worktree", "--no-recurse-submodules"])
+                .args(["--source", to.as_str(), "--pathspec-from-file=-", "--pathspec-file-nul"])
+                .input(changes.iter().map(|change| path_bytes(&change.path)))
+        } else {
+            git.args(["read-tree", "-m", "-u", "-v", "--no-recurse-submodules", from.as_str(), to.as_str()])
+        };
+        advance.succeed(ErrorCode::CheckoutFailed, "update the files")?;
         self.filter_again(config, tree)
     }
 
@@ -107,9 +137,9 @@ impl Git {
     /// alias gets git's own shell and `PATH` on every platform.
     pub fn post_checkout(&self, config: &GitConfig, tree: &Path, sha: &Sha) -> Vec<Process<'_>> {
         let nothing = "0".repeat(sha.as_str().len());
-        let declared = config.post_checkout_in_config().then(|| {
-            self.at(tree).config("core.hooksPath", tree.join(".git/none")).args(["hook", "run", "post-checkout", "--"])
-        });
+        let declared = config
+            .post_checkout_in_config()
+            .then(|| self.at(tree).config("core.hooksPath", NOWHERE).args(["hook", "run", "post-checkout", "--"]));
         let file = config.post_checkout_file().map(|file| {
             let alias = "!unset GIT_DIR GIT_WORK_TREE GIT_OPTIONAL_LOCKS; exec";
             self.at(tree).config("alias.kickoff-hook", alias).args(["kickoff-hook"]).args([file])

@@ -116,9 +116,10 @@ impl<'a> Job<'a> {
         let (site, repo) = (self.site, self.site.repo()?);
         let (git, registration) = (site.git_tagged(&tree.plot.owner), tree.plot.registration(&repo.common_dir));
         match ground {
-            Ground::Early(known) if reusable_changes(repo, &known, sha).is_some() => {
+            Ground::Early(known) => {
+                let Some(changes) = reusable_changes(repo, &known, sha) else { return Ok(false) };
                 registration.trust_index()?;
-                git.advance(site.git_config()?, &tree.plot.path, &known, sha)?;
+                git.advance(site.git_config()?, &tree.plot.path, [&known, sha], &changes)?;
             }
             Ground::Spare(mut spare) => {
                 let Some(changes) = spare.changes_to(sha, recipe, self.included()?)? else { return Ok(false) };

@@ -201,6 +201,9 @@ impl Removal {
             }
             if late && !disposable.matches(&path, false) {
                 self.rescue(&path)?;
+            } else {
+                // On all cores here. What this cannot delete is tried again below.
+                let _ = fs::remove_file(entry.path());
             }
             Ok(false)
         })?;

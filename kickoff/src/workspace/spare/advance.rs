@@ -88,7 +88,8 @@ impl SpareRecord {
             && !changes.iter().any(|change| change.submodule || change.path == Path::new(".gitmodules"))
             && self.steps.iter().all(|ran| wanted(&ran.name, &ran.key))
             && (self.steps.is_empty() || !arriving().any(|path| written(path)))
-            && (!self.edited || self.would_run_nothing_again(site, recipe, &changes, included)?);
+            && !changes.iter().any(|change| self.edited.iter().any(|edited| change.path.to_string_lossy() == *edited))
+            && (self.edited.is_empty() || self.would_run_nothing_again(site, recipe, &changes, included)?);
         Ok(fits.then_some(changes))
     }
 
@@ -158,7 +159,7 @@ impl Spare<'_> {
             before.insert(path, copied.content);
         }
         if let Some(from) = record.sha.replace(sha.clone()) {
-            git.advance(site.git_config()?, &tree, &from, sha)?;
+            git.advance(site.git_config()?, &tree, [&from, sha], changes)?;
         }
 
         let mut changed: Vec<PathBuf> = changes.iter().map(|change| change.path.clone()).collect();

@@ -40,8 +40,8 @@ pub(super) struct SpareRecord {
     submodules: Option<Submodules>,
     /// The steps that have run in it, whether or not they succeeded.
     steps: Vec<Ran>,
-    /// Whether those steps changed tracked files.
-    edited: bool,
+    /// The tracked files that those steps changed.
+    edited: Vec<String>,
     /// By path.
     copies: BTreeMap<String, Copied>,
     /// Absent while it is being worked on.

@@ -189,7 +189,12 @@ impl<'a> Target<'a> {
             if !spare.record.steps.is_empty() {
                 plot.registration(&site.repo()?.common_dir).release_index()?;
                 let status = git.status(&Repo::open(&plot.path)?)?;
-                spare.record.edited = !(status.edited.is_empty() && status.staged.is_empty());
+                spare.record.edited = status
+                    .edited
+                    .iter()
+                    .chain(&status.staged)
+                    .map(|path| path.to_string_lossy().into_owned())
+                    .collect();
             }
             spare.record.seal(site)?;
             spare.save().map(|()| steps)
