@@ -89,7 +89,7 @@ impl Git {
 
     /// git in exactly this worktree. If its `.git` has gone, git must fail rather than find an enclosing repository.
     pub(super) fn in_tree(&self, tree: &Path) -> Invocation<'_> {
-        let places = [option("--git-dir", &tree.join(".git")), option("--work-tree", tree)];
+        let places = [option("--git-dir", tree.join(".git")), option("--work-tree", tree)];
         // A file monitor can lie about edits, and its daemon would outlive the call.
         self.at(tree).args(places).config("core.fsmonitor", "")
     }
