@@ -122,3 +122,13 @@ fn the_state_directory_and_the_worktrees_follow_the_variables() {
     assert!(path(&[]).starts_with("home/"));
     assert_eq!(w.sh(&w.root, "ls t3"), "t3x-kickoff\nworktrees");
 }
+
+#[test]
+fn only_a_failure_has_an_error_key() {
+    let w = World::new();
+    w.start("t");
+    for (flag, status) in [("--after-turn", "pending"), ("--remove-worktree", "completed")] {
+        let answer = w.json(&["archive", "t", flag]);
+        assert_eq!((answer["status"].as_str(), answer.get("error")), (Some(status), None));
+    }
+}

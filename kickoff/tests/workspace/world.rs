@@ -252,7 +252,7 @@ pub fn reasons(error: &Error) -> Vec<KeepReasonKind> {
 pub fn answer(child: Child) -> Json {
     let output = child.wait_with_output().unwrap();
     let answer: Json = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
-    assert_eq!(output.status.code(), Some(i32::from(answer["error"].is_object())), "{answer}");
+    assert_eq!(output.status.code(), Some(i32::from(answer.get("error").is_some())), "{answer}");
     answer
 }
 

@@ -98,7 +98,12 @@ pub fn run(command: Command, session: &Session) -> Result<Answer> {
             };
             match request.error {
                 Some(error) => Err(kickoff::Error { message: format!("The thread is archived. {error}"), ..error }),
-                None => Answer::new(&request, describe_archive),
+                None => {
+                    // Programs tell a failure by its `error` key, so a result has none, not even a null one.
+                    let mut result = json!(request);
+                    result.as_object_mut().and_then(|fields| fields.remove("error"));
+                    Answer::new(&result, |_| describe_archive(&request))
+                }
             }
         }
         Command::Gc { apply } => Answer::new(
