@@ -82,14 +82,12 @@ impl GitConfig {
         self.each("credential", "helper").filter_map(|(_, helper)| name(helper)).collect()
     }
 
-    /// The filters whose output may depend on more than the blob. LFS's is addressed by content.
-    pub(super) fn unpredictable_filters(&self) -> impl Iterator<Item = &str> {
-        let drivers = ["smudge", "clean", "process"].into_iter().flat_map(|kind| self.each("filter", kind));
-        drivers.map(|(name, _)| name).filter(|name| *name != "lfs")
-    }
-
+    /// Whether a filter's output may depend on more than the blob. LFS's is addressed by content.
     pub fn has_unpredictable_filters(&self) -> bool {
-        self.unpredictable_filters().next().is_some()
+        ["smudge", "clean", "process"]
+            .into_iter()
+            .flat_map(|kind| self.each("filter", kind))
+            .any(|(name, _)| name != "lfs")
     }
 
     /// The `post-checkout` hook's file, if git would run it.

@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
     sync::{Mutex, MutexGuard, Once, PoisonError},
 };
 
@@ -10,6 +10,9 @@ use git2::{FileMode, ObjectType, Oid, Repository, RepositoryOpenFlags};
 
 use super::{Sha, path_bytes, path_from};
 use crate::{Error, ErrorCode, Result, error::At};
+
+/// A longer chain of links is taken for a loop.
+const MOST_LINKS: usize = 8;
 
 pub(crate) struct Repo {
     inner: Mutex<Repository>,
@@ -263,16 +266,43 @@ impl Repo {
         Ok(self.entry(commit, path)?.is_some())
     }
 
-    /// The first `most` bytes and one more of a file in a commit. An error if a partial clone has not fetched it.
+    /// The first `most` bytes and one more of a file in a commit. Links are followed while they stay within it.
+    ///
+    /// An error names the path that could not be read, which a partial clone may not have fetched.
     pub fn read_file(&self, commit: &Sha, path: &Path, most: usize) -> Result<Option<Vec<u8>>> {
+        let mut path = path.to_owned();
+        for _ in 0..MOST_LINKS {
+            let (bytes, is_link) = match self.read_blob(commit, &path, most) {
+                Ok(Some(found)) => found,
+                Ok(None) => break,
+                Err(error) => return Err(error.with_path(&path)),
+            };
+            if !is_link {
+                return Ok(Some(bytes));
+            }
+            path.pop();
+            for part in path_from(&bytes).components() {
+                match part {
+                    Component::Normal(name) => path.push(name),
+                    Component::CurDir => {}
+                    Component::ParentDir if path.pop() => {}
+                    _ => return Ok(None),
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// The bytes of a file or link, and whether it is a link.
+    fn read_blob(&self, commit: &Sha, path: &Path, most: usize) -> Result<Option<(Vec<u8>, bool)>> {
         let is_file = |(_, mode): &(Oid, i32)| ![FileMode::Tree, FileMode::Commit].map(i32::from).contains(mode);
-        let Some((id, _)) = self.entry(commit, path)?.filter(is_file) else { return Ok(None) };
+        let Some((id, mode)) = self.entry(commit, path)?.filter(is_file) else { return Ok(None) };
         let inner = self.inner();
         let (size, _) = inner.odb().and_then(|objects| objects.read_header(id)).map_err(unreadable)?;
         if size > most {
-            return Ok(Some(vec![b' '; most + 1]));
+            return Ok(Some((vec![b' '; most + 1], false)));
         }
-        Ok(Some(inner.find_blob(id).map_err(unreadable)?.content().to_vec()))
+        Ok(Some((inner.find_blob(id).map_err(unreadable)?.content().to_vec(), mode == i32::from(FileMode::Link))))
     }
 
     /// Every file that differs between two commits.

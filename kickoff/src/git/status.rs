@@ -92,6 +92,8 @@ impl Git {
         let git = self.in_tree(repo.root()).env("LC_MESSAGES", "C");
         let git = git.config("core.untrackedCache", "false").config("core.ignoreStat", "false");
         let git = git.config("core.trustCtime", "true").config("core.checkStat", "default");
+        // A repository that came from another system may say that case does not count where it does.
+        let git = if repo.root().join(".GIT").exists() { git } else { git.config("core.ignoreCase", "false") };
         if keeps_modes(repo.root()) { git.config("core.fileMode", "true") } else { git }
     }
 

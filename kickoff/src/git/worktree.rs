@@ -77,10 +77,11 @@ impl Git {
 
     /// The tracked files that go through a filter of the user's own.
     pub(super) fn filtered_files(&self, config: &GitConfig, tree: &Path) -> Result<Vec<PathBuf>> {
-        let patterns: Vec<_> = config.unpredictable_filters().map(|name| format!(":(attr:filter={name})")).collect();
-        if patterns.is_empty() {
+        if !config.has_unpredictable_filters() {
             return Ok(Vec::new());
         }
+        // By exclusion, since a pathspec cannot spell a name such as `nb.strip`.
+        let patterns = ["!filter", "-filter", "filter=lfs"].map(|other| format!(":(exclude,attr:{other})"));
         let listing = self.in_tree(tree).args(["ls-files", "-z", "--"]).args(patterns);
         Ok(fields(&listing.succeed(ErrorCode::CheckoutFailed, "list the filtered files")?).map(path_from).collect())
     }
@@ -114,7 +115,8 @@ impl Git {
 
     pub fn update_submodules(&self, repo: &Repo, config: &GitConfig, tree: &Path, recursive: bool) -> Result<()> {
         let update = |git: Invocation, init: Option<&str>| {
-            let update = git.args(["submodule", "update", "--checkout", "--progress"]).args(init);
+            // `--checkout` would also clone those that `update = none` leaves out, often because they are private.
+            let update = git.args(["submodule", "update", "--progress"]).args(init);
             let mut update = update.args(recursive.then_some("--recursive")).env("GIT_LFS_FORCE_PROGRESS", "1");
             update.process.name = "A submodule's remote".to_owned();
             update.run()

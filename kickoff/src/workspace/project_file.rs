@@ -1,6 +1,6 @@
 //! `t3.json`, as it stands in one commit.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
 
 use jsonc_parser::ParseOptions;
 use serde::Deserialize;
@@ -93,24 +93,24 @@ impl ProjectFile {
 impl Site<'_> {
     /// The file in `commit`, from the objects at hand.
     pub fn project_file(&self, commit: &Sha) -> Result<ProjectFile> {
-        let path = self.project_file_path();
+        let path = self.project.place.subfolder.join("t3.json");
         let Some(bytes) = self.repo()?.read_file(commit, &path, MAX_BYTES)? else { return Ok(ProjectFile::default()) };
         ProjectFile::parse(&bytes).map_err(|error| error.with_path(&path).with("sha", commit.as_str()))
     }
 
     /// The file in `commit`, fetched first if a partial clone lacks it.
     pub fn fetched_project_file(&self, commit: &Sha) -> Result<ProjectFile> {
-        match self.project_file(commit) {
-            Err(error) if error.code != ErrorCode::InvalidProjectFile => {
-                self.git.fetch_missing(self.repo()?, commit, &self.project_file_path())?;
-                self.project_file(commit)
+        let mut fetched = HashSet::new();
+        loop {
+            let outcome = self.project_file(commit);
+            let unread = outcome.as_ref().err().filter(|error| error.code != ErrorCode::InvalidProjectFile);
+            match unread.and_then(|error| error.detail.get("path")?.as_str()) {
+                Some(path) if fetched.insert(path.to_owned()) => {
+                    self.git.fetch_missing(self.repo()?, commit, path.as_ref())?
+                }
+                _ => return outcome,
             }
-            outcome => outcome,
         }
-    }
-
-    fn project_file_path(&self) -> PathBuf {
-        self.project.place.subfolder.join("t3.json")
     }
 }
 

@@ -123,3 +123,34 @@ fn a_commit_that_a_branch_reaches_is_no_strangers() {
     w.starts_at(&w.request_from("fetched", "dev"), &w.push_to("refs/heads/dev", &[]));
     assert_eq!(marks(&w.starts_at(&w.request_from("t", "refs/pull/1/head"), &sha).path), [true; 4]);
 }
+
+#[test]
+fn a_threads_branch_vouches_for_no_part_of_a_strangers_code_and_the_users_own_does() {
+    let (w, earlier) = with_pull_request();
+    let sha = w.push_to("refs/pull/1/head", &[]);
+    let request = w.request_from("t", "refs/pull/1/head");
+    let error = w.starts_nothing(&request, SetupNotApproved);
+    let skipped = w.starts_at(&request.confirm(token(&error, SkipSetup)), &sha);
+    w.sh(&skipped.path, "git -c core.hooksPath=/dev/null commit -q --allow-empty -m review");
+    w.kickoff.remove("t", &w.context()).unwrap();
+    assert_eq!(marks(&w.kickoff.resume("t", None, &w.context()).unwrap().path), [false; 4]);
+    for base in [&earlier, &skipped.branch.unwrap()] {
+        w.starts_nothing(&w.request_from("other", base), SetupNotApproved);
+    }
+    w.sh(&w.project, &format!("git branch mine {sha}"));
+    assert_eq!(marks(&w.starts_at(&w.request_from("other", "mine"), &sha).path), [true; 4]);
+}
+
+#[test]
+fn a_project_file_that_is_a_link_is_followed_only_within_the_commit() {
+    let file = r#"{"scripts": [{"command": "true", "runOnWorktreeCreate": true}]}"#;
+    let w = World::cloned("", "--filter=blob:none", &[]);
+    write(w.root.join("outside.json"), file);
+    for target in ["../outside.json", "$ROOT/outside.json", "t3.json"] {
+        w.sh(&w.teammate, &format!("ln -sfn \"{target}\" t3.json"));
+        assert_eq!(w.starts_at(&w.request(target), &w.push(&[])).setup, SetupOutcome::None);
+    }
+    w.sh(&w.teammate, "ln -sfn ./config/t3.json t3.json");
+    w.push(&[("config/t3.json", file)]);
+    w.starts_nothing(&w.request("t"), SetupNotApproved);
+}

@@ -314,3 +314,30 @@ fn teardown_runs_only_before_a_removal_and_its_failure_or_output_keeps_it() {
     assert_eq!([w.kept("t"), w.kept("t")], [[UntrackedFiles]; 2]);
     assert_eq!(read(path.join("dump")), "t\n");
 }
+
+#[test]
+fn a_file_that_differs_only_in_case_keeps_it_where_case_counts() {
+    let w = World::new();
+    w.sh(&w.project, "git config core.ignoreCase true");
+    let case_counts = !w.project.join("readme.md").exists();
+    let removed = forced(&w, "echo mine >readme.md", &[if case_counts { UntrackedFiles } else { Edits }]);
+    assert_eq!(read(removed.salvage.unwrap().join("readme.md")), "mine\n");
+}
+
+#[test]
+fn a_file_that_the_checkout_only_links_to_is_no_copy() {
+    let w = World::with(IGNORED);
+    let path = w.start("t").path;
+    write(path.join("out/data"), "only one");
+    w.sh(&path, "ln -s \"$PWD/out\" \"$ROOT/project/out\"; sleep 0.02");
+    assert_eq!(read(remove(&w, "t").unwrap().join("out/data")), "only one");
+}
+
+#[test]
+fn a_filter_of_any_name_hides_no_edit_and_keeps_no_clean_worktree() {
+    let w = World::with(&[(".gitattributes", "*.nb filter=nb.strip\n"), ("a.nb", "code\n")]);
+    w.sh(&w.project, "git config filter.nb.strip.clean 'grep -v output'");
+    forced(&w, "echo output >>a.nb; git add a.nb", &[Edits]);
+    w.start("t");
+    remove(&w, "t");
+}

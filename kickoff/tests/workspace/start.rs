@@ -378,3 +378,19 @@ fn an_exchange_that_began_before_a_call_never_answers_it() {
     assert!(early.into_iter().all(|child| answer(child)["sha"] != sha));
     assert!(late.into_iter().all(|child| answer(child)["sha"] == sha));
 }
+
+#[test]
+fn a_submodule_that_is_marked_to_be_left_out_is_not_cloned() {
+    let w = World::new();
+    w.add_submodule();
+    w.sh(&w.teammate, "git config -f .gitmodules submodule.vendor.update none; mv ../library ../private");
+    let sha = w.push(&[]);
+    assert_eq!(snapshot(&w.starts_at(&w.request("t"), &sha).path), w.oracle(&sha));
+}
+
+#[test]
+fn the_users_branch_is_taken_even_before_its_first_commit() {
+    let w = World::new();
+    w.sh(&w.project, "git switch -q --orphan mine");
+    w.starts_nothing(&w.request("t").branch("mine"), BranchExists);
+}

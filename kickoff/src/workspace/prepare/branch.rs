@@ -8,9 +8,14 @@ use crate::{
     workspace::record::Tree,
 };
 
+/// How the reflog of every branch that Kickoff made begins.
+pub(super) const BRANCH_NOTE: &str = "kickoff: created for a thread";
+
 /// Refuses a name that a branch has, or that git could not keep beside one: `a` and `a/b` exclude each other.
 pub(in crate::workspace) fn check_branch_is_free(repo: &Repo, name: &str) -> Result<()> {
-    if repo.branch_is_blocked(name) || repo.has_refs_under(&format!("refs/heads/{name}/")) {
+    // The user's HEAD may be on a branch that has no commit yet, and creating that would move it.
+    let is_current = repo.checkout.is_some() && repo.branch().is_some_and(|current| current == name);
+    if is_current || repo.branch_is_blocked(name) || repo.has_refs_under(&format!("refs/heads/{name}/")) {
         return Err(
             Error::new(ErrorCode::BranchExists, format!("The branch name `{name}` is taken.")).with("branch", name)
         );

@@ -2,7 +2,11 @@
 
 use std::path::Path;
 
-use super::{Job, Recipe, branch::delete_unused_branch, finish::FILES};
+use super::{
+    Job, Recipe,
+    branch::{BRANCH_NOTE, delete_unused_branch},
+    finish::FILES,
+};
 use crate::{
     CancelToken, ErrorCode, Result,
     git::{Change, Repo, Sha},
@@ -35,7 +39,7 @@ pub(super) enum Ground<'a> {
 
 impl Tree {
     pub(super) fn building(site: &Site, branch: String) -> Result<Self> {
-        let branch_note = format!("kickoff: created for a thread ({})", stamp::random_hex(8));
+        let branch_note = format!("{BRANCH_NOTE} ({})", stamp::random_hex(8));
         Ok(Self {
             plot: Plot::choose(site)?,
             phase: Phase::Building,

@@ -1,6 +1,6 @@
 //! What may be run for a commit, by the user's word.
 
-use super::{Job, finish::wants_submodules};
+use super::{Job, branch::BRANCH_NOTE, finish::wants_submodules};
 use crate::{
     Error, ErrorCode, Result,
     git::Sha,
@@ -70,6 +70,11 @@ impl Recipe {
     }
 }
 
+/// What the approval of a stranger's commit is stored under.
+fn commit_id(sha: &Sha) -> String {
+    stamp::digest(["commit", sha.as_str()])
+}
+
 impl Job<'_> {
     pub(super) fn recipe(&self, base: &Base) -> Result<Recipe> {
         let (site, sha) = (self.site, &base.sha);
@@ -87,7 +92,7 @@ impl Job<'_> {
                 approvals.decide(&[question.id], Decision::Approved);
                 recipe = Recipe::new(site, sha, &file, &approvals)?;
             }
-            let id = stamp::digest(["commit", sha.as_str()]);
+            let id = commit_id(sha);
             if approvals.decision(&id) != Some(Decision::Approved) {
                 recipe = self.for_stranger(recipe, id, base)?;
             }
@@ -136,17 +141,33 @@ impl Site<'_> {
             return Ok(false);
         }
         let repo = self.repo()?;
-        let own: &[&str] = match approvals.strangers.contains(&base.sha) {
-            true => &["refs/tags/"],
-            false => &["refs/heads/", "refs/tags/"],
+        // A branch that Kickoff put on a stranger's commit vouches neither for that nor, until it is approved, for
+        // the commits before it and those that the agent added.
+        let is_doubtful = |start: &Sha| {
+            approvals.strangers.contains(start)
+                && (*start == base.sha || approvals.decision(&commit_id(start)) != Some(Decision::Approved))
+        };
+        let vouches = |name: &String| {
+            approvals.strangers.is_empty()
+                || repo.reflog(name).is_ok_and(|log| {
+                    !log.first().is_some_and(|first| first.note.starts_with(BRANCH_NOTE) && is_doubtful(&first.to))
+                })
         };
         // The usual case, which needs no walk over every ref.
-        let named = own.iter().map(|prefix| format!("{prefix}{}", base.name.trim_start_matches(prefix)));
-        let current = repo.branch().filter(|_| own.len() > 1).map(|branch| format!("refs/heads/{branch}"));
-        if named.chain(current).any(|name| repo.commit_of(&name).as_ref() == Some(&base.sha)) {
+        let named =
+            ["refs/heads/", "refs/tags/"].map(|prefix| format!("{prefix}{}", base.name.trim_start_matches(prefix)));
+        let current = repo.branch().map(|branch| format!("refs/heads/{branch}"));
+        if named
+            .into_iter()
+            .chain(current)
+            .any(|name| repo.commit_of(&name).as_ref() == Some(&base.sha) && vouches(&name))
+        {
             return Ok(false);
         }
-        let mut tips = repo.tips(own)?;
+        let mut tips = repo.tips(&["refs/tags/"])?;
+        tips.extend(
+            repo.refs_under("refs/heads/")?.into_iter().filter(vouches).filter_map(|name| repo.target_of(&name)),
+        );
         if let Ok(remote) = self.remote() {
             tips.extend(repo.remote_branches(&remote)?.iter().filter_map(|name| repo.target_of(name)));
         }

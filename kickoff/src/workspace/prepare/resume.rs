@@ -83,8 +83,10 @@ impl Job<'_> {
             }
             Standing::Present => {
                 end_tagged(&tree.step_tag());
-                let recipe =
-                    self.recipe(&Base { vouched: true, ..tree.base.clone().ok_or_else(|| self.thread.unknown())? })?;
+                let recipe = self.recipe(&Base {
+                    vouched: !tree.untrusted,
+                    ..tree.base.clone().ok_or_else(|| self.thread.unknown())?
+                })?;
                 self.finish(tree, &recipe)
             }
             Standing::Gone => {

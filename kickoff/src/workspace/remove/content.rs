@@ -189,7 +189,10 @@ fn precious(root: &Path, path: &Path, disposable: &Patterns, checkout: Option<&P
         return Ok(Vec::new());
     }
     if !found.is_dir() {
-        let is_copy = checkout.is_some_and(|checkout| contents::are_same(&checkout.join(path), &full));
+        // A link in the user's checkout may lead to this very file, which is then no copy of anything.
+        let is_elsewhere = |original: &Path| dunce::canonicalize(original).is_ok_and(|real| !real.starts_with(root));
+        let original = checkout.map(|checkout| checkout.join(path));
+        let is_copy = original.is_some_and(|original| contents::are_same(&original, &full) && is_elsewhere(&original));
         return Ok(if is_copy { Vec::new() } else { vec![path.to_owned()] });
     }
     let inside: Vec<_> = entries(&full)?.iter().filter_map(|entry| Some(path.join(entry.file_name()?))).collect();
