@@ -45,7 +45,10 @@ fn unreadable(name: &str, cause: std::io::Error) -> Error {
 
 /// Cuts the user name, password and query values out of every URL in `text`.
 pub(crate) fn redact(text: &str) -> Cow<'_, str> {
-    static USER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"://[^/\s]+@").expect("a valid pattern"));
+    // A password that was pasted unescaped may have a `/` in it. What stands before that is then no port.
+    static USER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"://(?:[^/\s]+|[^/\s:@\[]+:[0-9]*[^/\s0-9][^/\s]*/[^\s@]*)@").expect("a valid pattern")
+    });
     static QUERY: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"(://[^\s?'"]+)\?[^\s'"]+"#).expect("a valid pattern"));
     if !text.contains("://") {
@@ -76,6 +79,8 @@ mod tests {
     fn credentials_leave_urls() {
         assert_eq!(redact("at 'https://me:p@ss@host/a@b' now"), "at 'https://***@host/a@b' now");
         assert_eq!(redact("'https://host/r.git?token=abc'"), "'https://host/r.git?***'");
+        assert_eq!(redact("https://me:1a/b+c=@host/a"), "https://***@host/a");
+        assert_eq!(redact("https://host:8080/@scope/a"), "https://host:8080/@scope/a");
         assert_eq!(redact("git@host:a/b? yes"), "git@host:a/b? yes");
     }
 }

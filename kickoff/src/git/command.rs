@@ -12,6 +12,7 @@ use super::Repo;
 use crate::{
     CancelToken, Error, ErrorCode, Result,
     process::{Launcher, Limit, Process},
+    text::redact,
 };
 
 const OLDEST_VERSION: (u32, u32) = (2, 34);
@@ -138,7 +139,8 @@ impl Invocation<'_> {
                     on_percent(percent);
                 }
             } else {
-                words.push_back(format!("{:.500}", line.trim_end()));
+                // Before it is cut short, while a long token still has its `@`.
+                words.push_back(format!("{:.500}", redact(line.trim_end())));
                 words.drain(..words.len().saturating_sub(LAST_LINES));
             }
         })?;
