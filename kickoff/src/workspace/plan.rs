@@ -81,7 +81,8 @@ impl<'a> Planner<'a> {
                 count => Some(format!("{count} commits")),
             };
             if let Some(commits) = commits {
-                let message = format!("Your checkout has {commits} that {} lacks. The worktree will not.", known.name);
+                let message =
+                    format!("Your checkout has {commits} that {} lacks, which the worktree leaves out.", known.name);
                 self.warn(WarningKind::LocalCommitsLeftOut, &message);
             }
         }
