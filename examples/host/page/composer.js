@@ -9,10 +9,10 @@ export function composer({ placeholder, chip: hasChip, onSend }) {
   const input = h("textarea", { placeholder, ariaLabel: "Message" });
   const problem = h("div", { role: "alert" });
   const chip = button("chip", addPrompt);
-  const send = h("button", "primary", "Send", icon("up"));
+  const send = h("button", "primary send", "Send", icon("up"));
   const saved = picker(input, rewrite, report);
   const browse = button("chip", saved.open, icon("slash"), "Saved prompts");
-  const tools = h("div", "row", hasChip && chip, browse, h("span", "grow"), send);
+  const tools = h("div", "row", hasChip && chip, browse, send);
   const element = h("form", "composer", input, saved.element, problem, tools);
   const begin = latest();
 

@@ -47,7 +47,7 @@ export function savedPrompts() {
     return h(
       "div",
       { className: "item row", role: "group", ariaLabel: title },
-      h("div", "grow value", h("b", "clip", title), h("span", "clip muted", preview)),
+      h("div", "grow", h("b", "clip", title), h("span", "clip muted", preview)),
       up,
       button("small", () => edit(prompt), "Edit"),
       button("small", remove, "Delete"),
@@ -91,12 +91,5 @@ export function savedPrompts() {
 
   void reload();
   const tags = h("p", "row", tag("Scope", "account"), tag("Source", "user"));
-  return section(
-    "Saved prompts",
-    tags,
-    h("div", "row", h("div", "grow value", query), add),
-    editors,
-    status.element,
-    list,
-  );
+  return section("Saved prompts", tags, h("div", "row", h("div", "grow", query), add), editors, status.element, list);
 }

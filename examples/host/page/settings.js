@@ -144,7 +144,7 @@ async function projectFile() {
   const { sha, items } = await call("projectFile");
   if (items.length === 0) return h("p", "muted", "It asks for nothing that needs your approval.");
   const rows = items.map(({ id, kind, content, decision }) => {
-    const [status, state] = [writeStatus(), h("span", "grow", tag("Decision", decision ?? "none"))];
+    const [status, state] = [writeStatus(), h("span", "grow value", tag("Decision", decision ?? "none"))];
     const decide = (/** @type {Decision} */ decision) => () =>
       status.run(async () => {
         await call("projectFile", { id, decision });
