@@ -11,7 +11,7 @@ export class KickoffError extends Error implements ErrorData {
   /** The ways to go on. */
   readonly choices: Choice[];
 
-  constructor(data: Pick<ErrorData, "code" | "message"> & Partial<ErrorData>, options?: ErrorOptions) {
+  constructor(data: Pick<ErrorData, "code" | "message"> & Partial<ErrorData>, options?: { cause?: unknown }) {
     super(data.message, options);
     this.code = data.code;
     this.threadId = data.threadId ?? null;
