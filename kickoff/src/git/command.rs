@@ -51,7 +51,7 @@ impl Git {
 
     /// git's version, if it is one that Kickoff works with.
     pub fn version(&self) -> Result<String> {
-        let output = self.at(&std::env::temp_dir()).args(["--version"]).run()?;
+        let output = self.at(Path::new("/")).args(["--version"]).run()?;
         let answer = String::from_utf8_lossy(&output.stdout);
         let version = answer.trim().trim_start_matches("git version ");
         let mut numbers = version.split('.').map(str::parse::<u32>);

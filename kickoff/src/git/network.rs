@@ -161,6 +161,8 @@ impl Git {
                 remote,
                 &format!("+{source}:{landing}"),
             ]);
+            // A damaged ref of the user's, such as a sync tool's `main 2`, would fail the fetch. Nothing is pruned here.
+            fetch = fetch.env("GIT_REF_PARANOIA", "0");
             fetch.process.pulse = Some(&pulse);
             fetch.watch(on_percent, on_packet)
         })?;

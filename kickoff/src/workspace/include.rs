@@ -35,6 +35,8 @@ impl Included {
             error.with_path(&from.join(NAME))
         };
         let text = read_text_file(&from.join(NAME), 1 << 20).map_err(broken)?;
+        // Beside other line ends a CR is part of a pattern, as in macOS's `Icon` rule.
+        let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
         let patterns = Patterns::new(text.lines()).map_err(broken)?;
         let disposable = Patterns::new(&site.config.disposable)?;
         let named: Vec<_> =

@@ -22,7 +22,7 @@ fn only_files_that_match_and_are_ignored_are_copied_with_their_modes() {
     let path = w.start("t").path;
     assert_eq!([".env", "app/.env", "secrets"].map(|name| mode(path.join(name))), [0o600, 0o755, 0o700]);
 
-    write(w.project.join(".worktreeinclude"), "node_modules/\n");
+    write(w.project.join(".worktreeinclude"), "# CR line ends\rnode_modules/\r");
     assert_eq!(copied(&w, "named"), "node_modules/pkg/.env");
 }
 

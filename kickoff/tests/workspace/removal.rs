@@ -341,3 +341,20 @@ fn a_filter_of_any_name_hides_no_edit_and_keeps_no_clean_worktree() {
     w.start("t");
     remove(&w, "t");
 }
+
+#[test]
+fn the_commit_that_a_submodule_came_with_is_not_unpushed_work() {
+    let w = World::new();
+    w.add_submodule();
+    let path = w.start("t").path;
+    w.sh(&w.root.join("library"), "git commit -q --amend -m rewritten");
+    w.sh(&path, "git -C vendor fetch -q");
+    remove(&w, "t");
+}
+
+#[test]
+fn a_file_that_git_cannot_list_for_its_name_keeps_it() {
+    let w = World::new();
+    let removed = forced(&w, "mkdir sample; echo notes >sample/.git", &[NestedRepository]);
+    assert_eq!(read(removed.salvage.unwrap().join("sample/.git")), "notes\n");
+}

@@ -4,7 +4,7 @@ use std::fs;
 
 use kickoff::{
     ErrorCode::*,
-    protocol::{ChoiceKind, Workspace, WorkspaceKind, WorkspaceState},
+    protocol::{ChoiceKind, SetupOutcome, Workspace, WorkspaceKind, WorkspaceState},
     settings::Context,
     workspace::KeepReasonKind,
 };
@@ -173,4 +173,17 @@ fn one_damaged_record_hides_no_other() {
     w.fails(&w.request("damaged"), StoreUnreadable);
     w.kickoff.apply_gc(&w.context()).unwrap();
     assert!(path.exists());
+}
+
+#[test]
+fn a_project_file_that_the_agent_broke_does_not_lock_the_thread_out() {
+    let w = World::new();
+    let sha = w.commit(&w.start("t").path, &[("t3.json", "{")]);
+    w.kickoff.remove("t", &w.context()).unwrap();
+    let error = w.kickoff.resume("t", None, &w.context()).unwrap_err();
+    assert_eq!(error.code, InvalidProjectFile);
+    let confirm = token(&error, ChoiceKind::SkipSetup);
+    let workspace = w.kickoff.resume("t", Some(&confirm), &w.context()).unwrap();
+    w.check(&workspace, &sha);
+    assert_eq!(workspace.setup, SetupOutcome::Skipped);
 }

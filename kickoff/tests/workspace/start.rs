@@ -394,3 +394,12 @@ fn the_users_branch_is_taken_even_before_its_first_commit() {
     w.sh(&w.project, "git switch -q --orphan mine");
     w.starts_nothing(&w.request("t").branch("mine"), BranchExists);
 }
+
+#[test]
+fn damaged_refs_of_the_users_are_neither_removed_nor_in_the_way() {
+    let w = World::new();
+    w.sh(&w.project, "cd .git/refs/heads; cp main 'main 2'; touch empty");
+    w.starts_at(&w.request("t"), &w.push(&[]));
+    w.kickoff.remove("t", &w.context()).unwrap();
+    assert_eq!(w.sh(&w.project, "cd .git/refs/heads; ls 'main 2' empty"), "empty\nmain 2");
+}

@@ -299,3 +299,12 @@ fn warm_early_and_plain_checkouts_equal_gits_over_random_histories() {
     }
     assert!(reused > 20, "only {reused} starts were warm");
 }
+
+#[test]
+fn a_step_without_warm_inputs_never_runs_over_what_a_warm_one_left() {
+    let w = World::new();
+    w.set("setup", json!([{"name": "step", "command": "touch deps", "warmInputs": ["lock"]}]));
+    assert!(matches!(w.kickoff.warm(&w.context()), Warmed::Ready { .. }));
+    w.set_setup(&["test ! -e deps"]);
+    assert!(!w.start("t").warm);
+}

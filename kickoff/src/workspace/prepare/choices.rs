@@ -76,6 +76,8 @@ impl Situation<'_> {
             DefaultBranchUnknown => &[Retry, InspectConnection, UseLastKnown, UseLocalHead, UseCurrentCheckout],
             NoRemote | AmbiguousRemote => &[UseLocalHead, UseCurrentCheckout],
             NoCommits | NotARepository | GitUnavailable => &[UseCurrentCheckout],
+            // The thread's own branch has the broken `t3.json`, and its worktree is the place to mend it.
+            InvalidProjectFile if self.has_tree && error.detail.contains_key("sha") => &[Retry, SkipSetup],
             CheckoutFailed | InvalidProjectFile => &[Retry, UseCurrentCheckout],
             SetupNotApproved => &[ApproveSetup, SkipSetup],
             SetupFailed => &[Retry, SkipSetup],

@@ -78,7 +78,12 @@ fn commit_id(sha: &Sha) -> String {
 impl Job<'_> {
     pub(super) fn recipe(&self, base: &Base) -> Result<Recipe> {
         let (site, sha) = (self.site, &base.sha);
-        let file = site.fetched_project_file(sha)?;
+        let (file, passed_over) = match site.fetched_project_file(sha) {
+            Err(error) if error.code == ErrorCode::InvalidProjectFile && self.grants.skip_setup => {
+                (ProjectFile::default(), true)
+            }
+            file => (file?, false),
+        };
         if !site.repo()?.has_path(sha, &site.project.place.subfolder)? {
             let folder = site.project.place.subfolder.display();
             let message = format!("The project's folder `{folder}` is not in {} ({}).", base.name, sha.short());
@@ -98,6 +103,7 @@ impl Job<'_> {
             }
         }
         match recipe.undecided.clone() {
+            _ if passed_over => Ok(Recipe { outcome: SetupOutcome::Skipped, ..recipe.without_setup() }),
             _ if self.grants.skip_setup => Ok(recipe.without_setup()),
             Some(question) => Err(self.question.get_or_init(|| question).error()),
             None => Ok(recipe),

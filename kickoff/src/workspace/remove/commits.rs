@@ -73,8 +73,12 @@ impl Findings {
         self.examine_state(&repo);
         let mut published = repo.tips(&["refs/remotes/"])?;
         published.extend(ids_in(&folder.join("FETCH_HEAD")));
+        let log = repo.reflog("HEAD")?;
+        // What the clone began with came from the remote, even if none of its branches is known to reach that now.
+        let arrivals = log.iter().zip(["clone:", "checkout:"]).take_while(|(entry, verb)| entry.note.starts_with(verb));
+        published.extend(arrivals.map(|(entry, _)| entry.to.clone()));
         // Tags came with the clone, unless somebody has been making commits here.
-        if !repo.reflog("HEAD")?.iter().any(|entry| makes_commit(&entry.note)) {
+        if !log.iter().any(|entry| makes_commit(&entry.note)) {
             published.extend(repo.tips(&["refs/tags/"])?);
         }
         let tips = [loose_ends(&repo)?, repo.tips(&["refs/heads/", "refs/stash"])?].concat();

@@ -169,8 +169,8 @@ fn find_repositories(root: &Path) -> Result<Vec<PathBuf>> {
     let (found, repositories) = mpsc::channel();
     walk(root, Unreadable::Fail, |folder, entry| {
         let is_git = entry.file_name() == ".git";
-        // uv leaves an empty `.git` file in its cache, to stop git from looking further up.
-        if is_git && Registration::git_dir_of(&root.join(folder)).is_some() {
+        // git lists nothing of this name, so all of it counts, but for the empty file that uv leaves in its cache.
+        if is_git && (entry.file_type()?.is_dir() || entry.metadata()?.len() > 0) {
             let _ = found.send(folder.to_owned());
         }
         Ok(!is_git)

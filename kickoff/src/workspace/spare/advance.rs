@@ -72,7 +72,7 @@ impl SpareRecord {
         let Some(changes) = self.sha.as_ref().and_then(|from| reusable_changes(repo, from, sha)) else {
             return Ok(None);
         };
-        let steps: Vec<_> = keyed(&recipe.steps).collect();
+        let steps: Vec<_> = keyed(&recipe.steps).filter(|(_, step)| step.warm_inputs.is_some()).collect();
         let wanted = |name: &str, key: &str| steps.iter().any(|(other, step)| step.name == name || other == key);
         // A file that a step wrote is in the way of one that a cold start would have had first.
         let written = |path: &Path| {
