@@ -1,6 +1,8 @@
 //! git's config as git itself sees it. libgit2 misses what comes from the environment.
 
 use std::{
+    collections::BTreeSet,
+    ffi::OsString,
     fs,
     path::{Path, PathBuf},
 };
@@ -19,6 +21,17 @@ pub(crate) struct GitConfig {
 }
 
 impl Git {
+    fn variable(&self, name: &str) -> Option<OsString> {
+        self.launcher.variables.get(name).map(Into::into).or_else(|| std::env::var_os(name))
+    }
+
+    /// Whether git reads config that libgit2 does not.
+    pub fn has_config_from_environment(&self) -> bool {
+        ["COUNT", "GLOBAL", "PARAMETERS", "SYSTEM"]
+            .iter()
+            .any(|name| self.variable(&format!("GIT_CONFIG_{name}")).is_some())
+    }
+
     /// Checks git's version, and reads its config for `repo`.
     pub fn config(&self, repo: &Repo) -> Result<GitConfig> {
         let version = self.version()?;
@@ -31,9 +44,7 @@ impl Git {
         let hooks = repo.common_dir.join("hooks");
         let mut config = GitConfig { entries: entries.collect(), version, hooks, outside: Vec::new() };
 
-        let variable =
-            |name: &str| self.launcher.variables.get(name).map(Into::into).or_else(|| std::env::var_os(name));
-        let home = variable("HOME").map(PathBuf::from).or_else(std::env::home_dir).unwrap_or_default();
+        let home = self.variable("HOME").map(PathBuf::from).or_else(std::env::home_dir).unwrap_or_default();
         let path = |value: &str| match Path::new(value).strip_prefix("~") {
             Ok(rest) => home.join(rest),
             Err(_) => repo.root().join(value),
@@ -41,7 +52,8 @@ impl Git {
         if let Some(hooks) = config.get("core.hookspath") {
             config.hooks = path(hooks);
         }
-        let xdg = variable("XDG_CONFIG_HOME").filter(|xdg| !xdg.is_empty()).map_or(home.join(".config"), Into::into);
+        let xdg =
+            self.variable("XDG_CONFIG_HOME").filter(|xdg| !xdg.is_empty()).map_or(home.join(".config"), Into::into);
         let files = [
             config.get("core.attributesfile").map_or(xdg.join("git/attributes"), path),
             "/etc/gitattributes".into(),
@@ -50,7 +62,7 @@ impl Git {
         ];
         let variables = ["GIT_LFS_SKIP_SMUDGE", "GIT_LFS_SKIP_DOWNLOAD_ERRORS", "GIT_ATTR_NOSYSTEM"];
         config.outside.extend(files.map(|file| fs::read(file).unwrap_or_default()));
-        config.outside.extend(variables.map(|name| variable(name).unwrap_or_default().into_encoded_bytes()));
+        config.outside.extend(variables.map(|name| self.variable(name).unwrap_or_default().into_encoded_bytes()));
         Ok(config)
     }
 }
@@ -71,6 +83,12 @@ impl GitConfig {
             let middle = key.strip_prefix(section)?.strip_suffix(name)?.strip_prefix('.')?;
             Some((if middle.is_empty() { middle } else { middle.strip_suffix('.')? }, value.as_str()))
         })
+    }
+
+    pub fn remotes(&self) -> Vec<String> {
+        let names: BTreeSet<_> =
+            self.each("remote", "url").map(|(name, _)| name).filter(|name| !name.is_empty()).collect();
+        names.into_iter().map(str::to_owned).collect()
     }
 
     /// The names of the credential helpers. Their arguments may be secret.

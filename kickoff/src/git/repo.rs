@@ -174,6 +174,13 @@ impl Repo {
         self.head().is_some() || self.inner().references().is_ok_and(|mut refs| refs.next().is_some())
     }
 
+    /// Whether it is a clone of a remote that was empty, and has had no commit since.
+    pub fn is_empty_clone(&self) -> bool {
+        let has_upstream =
+            |branch: String| self.inner().branch_upstream_remote(&format!("refs/heads/{branch}")).is_ok();
+        !self.has_commits() && self.branch().is_some_and(has_upstream)
+    }
+
     /// The commit that a revision such as `1a2b3c` or `main~2` names.
     pub fn revision(&self, text: &str) -> Result<Option<Sha>> {
         match self.inner().revparse_single(text).and_then(|object| object.peel_to_commit()) {

@@ -72,7 +72,13 @@ impl<'a> Planner<'a> {
                 self.warn(WarningKind::UpstreamRemote, &message);
             }
         }
-        let Some(known) = site.last_known(&source)? else { return Ok(()) };
+        let Some(known) = site.last_known(&source)? else {
+            if repo.is_empty_clone() {
+                let message = "There is no commit yet, here or on the remote when it was last asked.";
+                self.block(Error::new(ErrorCode::NoCommits, message), self.situation());
+            }
+            return Ok(());
+        };
         if let (Source::Remote { .. }, Some(head)) = (&source, repo.head()) {
             let commits = match repo.count_beyond(&head, std::slice::from_ref(&known.sha), MOST_COUNTED).unwrap_or(0) {
                 0 => None,

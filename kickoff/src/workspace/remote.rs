@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{project::path_id, site::Site};
 use crate::{
     Error, ErrorCode, JsonObject, Result,
+    git::GitConfig,
     store::{Store, Version},
 };
 
@@ -24,11 +25,23 @@ pub(super) struct Heard {
 }
 
 impl Site<'_> {
+    fn wanted_remote(&self) -> &str {
+        self.config.remote.as_deref().unwrap_or("origin")
+    }
+
+    /// git is asked only if the wanted remote may stand in config that libgit2 cannot see.
+    pub fn remotes(&self) -> Result<Vec<String>> {
+        let remotes = self.repo()?.remotes();
+        if remotes.iter().any(|remote| remote == self.wanted_remote()) || !self.git.has_config_from_environment() {
+            return Ok(remotes);
+        }
+        Ok(self.git_config().map_or(remotes, GitConfig::remotes))
+    }
+
     /// The `remote` setting, else `origin`, else the only one.
     pub fn remote(&self) -> Result<String> {
         let repo = self.repo()?;
-        let remotes = repo.remotes();
-        let wanted = self.config.remote.as_deref().unwrap_or("origin");
+        let (remotes, wanted) = (self.remotes()?, self.wanted_remote());
         let (code, message) = match &remotes[..] {
             _ if remotes.iter().any(|remote| remote == wanted) => return Ok(wanted.to_owned()),
             [] if !repo.has_commits() => (ErrorCode::NoCommits, "The repository has no commit yet.".to_owned()),

@@ -81,11 +81,10 @@ impl Site<'_> {
         let mut found: Vec<_> =
             own.iter().flatten().filter(|_| !from_remote).filter_map(|own| Some((own, repo.commit_of(own)?))).collect();
         found.dedup_by(|one, other| one.1 == other.1);
+        let remotes = self.remotes()?;
         let on_remote = short("refs/remotes/").and_then(|name| {
-            let branches = repo
-                .remotes()
-                .into_iter()
-                .filter_map(|remote| Some((name.strip_prefix(&remote)?.strip_prefix('/')?, remote)));
+            let branches =
+                remotes.into_iter().filter_map(|remote| Some((name.strip_prefix(&remote)?.strip_prefix('/')?, remote)));
             branches.min_by_key(|(branch, _)| branch.len())
         });
         match (&found[..], on_remote) {

@@ -58,3 +58,14 @@ fn blockers_are_the_errors_and_choices_that_sending_meets() {
     w.fails(&w.request("t"), SetupNotApproved);
     agree(SetupNotApproved, &[ApproveSetup, SkipSetup]);
 }
+
+#[test]
+fn a_clone_of_an_empty_remote_hears_so_before_sending() {
+    let w = World::empty();
+    w.sh(&w.root, "git init -q --bare remote.git; git clone -q remote.git project");
+    let blockers = || Vec::from_iter(w.kickoff.plan(&w.request("t")).unwrap().blockers.iter().map(|it| it.code));
+    assert_eq!(blockers(), [kickoff::ErrorCode::NoCommits]);
+    // A remote that was only added has never been asked.
+    w.sh(&w.project, "git remote remove origin; git remote add origin ../remote.git");
+    assert_eq!(blockers(), []);
+}

@@ -403,3 +403,19 @@ fn damaged_refs_of_the_users_are_neither_removed_nor_in_the_way() {
     w.kickoff.remove("t", &w.context()).unwrap();
     assert_eq!(w.sh(&w.project, "cd .git/refs/heads; ls 'main 2' empty"), "empty\nmain 2");
 }
+
+#[test]
+fn a_remote_that_only_the_environment_configures_counts() {
+    let w = World::new();
+    w.sh(&w.project, "git remote remove origin; git remote add other ../teammate");
+    let url = w.remote.to_str().unwrap();
+    w.set_variables(&[
+        ("GIT_CONFIG_COUNT", "1"),
+        ("GIT_CONFIG_KEY_0", "remote.origin.url"),
+        ("GIT_CONFIG_VALUE_0", url),
+    ]);
+    let sha = w.push(&[]);
+    w.commit(&w.teammate, &[]);
+    w.starts_at(&w.request("t"), &sha);
+    w.starts_at(&w.request_from("named", "origin/main"), &sha);
+}
