@@ -1,4 +1,4 @@
-//! The [tools](crate::tools) as an MCP server, over stdio or streamable HTTP.
+//! The [tools] as an MCP server, over stdio or streamable HTTP.
 
 mod http;
 

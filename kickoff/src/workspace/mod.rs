@@ -1,6 +1,6 @@
 //! Where a thread works: planning and preparing a worktree, and its life until removal.
 //!
-//! The calls are methods of [`Kickoff`](crate::Kickoff). This module has the types that they answer with.
+//! The calls are methods of [`Kickoff`]. This module has the types that they answer with.
 
 mod approval;
 mod doctor;
