@@ -2,10 +2,7 @@
 
 use std::{collections::HashMap, path::PathBuf};
 
-use crate::{Error, Json, JsonObject};
-
-/// serde_json reads 128 levels, and a stored file wraps a value in a few of its own.
-const MAX_DEPTH: usize = 100;
+use crate::{Error, Json, JsonObject, wire::MAX_JSON_DEPTH};
 
 /// What a call throws. uniffi throws only enums, and makes an exception of this name from the one below.
 #[derive(Debug, thiserror::Error)]
@@ -85,8 +82,8 @@ fn lower_fields(object: JsonObject) -> Fields {
 
 /// uniffi throws a failure here as it is only if it has the type that the call throws.
 fn lift(value: JsonValue, depth: usize) -> Result<Json, KickoffException> {
-    if depth > MAX_DEPTH {
-        return Err(Error::invalid(format!("A JSON value is nested more than {MAX_DEPTH} deep.")).into());
+    if depth > MAX_JSON_DEPTH {
+        return Err(Error::invalid(format!("A JSON value is nested more than {MAX_JSON_DEPTH} deep.")).into());
     }
     Ok(match value {
         JsonValue::Null => Json::Null,

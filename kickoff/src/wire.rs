@@ -7,6 +7,9 @@ pub type Json = serde_json::Value;
 /// A JSON object.
 pub type JsonObject = serde_json::Map<String, Json>;
 
+/// serde_json reads 128 levels, and a stored file wraps a value in a few of its own.
+pub(crate) const MAX_JSON_DEPTH: usize = 100;
+
 macro_rules_attribute::attribute_alias! {
     // A struct that Kickoff answers with. Readers ignore fields that a newer Kickoff adds.
     #[apply(record!)] =

@@ -9,7 +9,7 @@ use super::Scope::{self, Account, Device, Environment, Project};
 use crate::{
     Error, ErrorCode, Result,
     protocol::{Strategy, validate_branch},
-    wire::{Json, apply, input, names},
+    wire::{Json, MAX_JSON_DEPTH, apply, input, names},
 };
 
 /// No value is larger than this as JSON, which leaves room for a 1 MiB prompt with escapes.
@@ -139,7 +139,7 @@ impl Key<'_> {
     pub fn validate(&self, value: &Json, source: impl std::fmt::Display) -> Result<()> {
         let same_type =
             self.default.is_null() || std::mem::discriminant(value) == std::mem::discriminant(&self.default);
-        require(value.to_string().len() <= MAX_VALUE_BYTES, "It is larger than 4 MiB.")
+        validate_size(value)
             .and_then(|()| match self.check {
                 Some(check) => check(value),
                 None => require(same_type, "It must have the JSON type of its default."),
@@ -149,6 +149,20 @@ impl Key<'_> {
                     .with("key", self.name)
             })
     }
+}
+
+/// Refuses a value that could be stored but not read back.
+pub(super) fn validate_size(value: &Json) -> Result<()> {
+    fn is_shallow(value: &Json, levels: usize) -> bool {
+        let mut inner = value
+            .as_array()
+            .into_iter()
+            .flatten()
+            .chain(value.as_object().into_iter().flat_map(|fields| fields.values()));
+        inner.all(|inner| levels > 0 && is_shallow(inner, levels - 1))
+    }
+    require(is_shallow(value, MAX_JSON_DEPTH), "It is nested more than 100 deep.")?;
+    require(value.to_string().len() <= MAX_VALUE_BYTES, "It is larger than 4 MiB.")
 }
 
 fn require(holds: bool, otherwise: &str) -> Result<()> {

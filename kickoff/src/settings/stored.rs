@@ -198,6 +198,7 @@ impl Kickoff {
     pub fn merge_account(&self, theirs: &AccountSnapshot) -> Result<AccountSnapshot> {
         let keys = keys::all(&self.host_keys);
         for setting in &theirs.settings {
+            keys::validate_size(&setting.value)?;
             // A key that only the other replica knows is carried along.
             if let Ok(key) = keys::find(&keys, &setting.key) {
                 key.validate_scope(Scope::Account)?;

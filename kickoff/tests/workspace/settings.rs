@@ -116,6 +116,18 @@ fn a_hosts_keys_work_like_kickoffs_and_secrets_stay_home() {
 }
 
 #[test]
+fn a_value_too_deep_to_read_back_is_never_stored() {
+    let w = World::empty();
+    let value = (0..130).fold(json!(1), |inner, _| json!([inner]));
+    let settings = vec![kickoff::settings::StoredSetting { key: "later".into(), value, revision: 1 }];
+    assert_eq!(
+        w.kickoff.merge_account(&kickoff::settings::AccountSnapshot { settings }).unwrap_err().code,
+        InvalidInput
+    );
+    assert_eq!(w.kickoff.export_account().unwrap().settings, []);
+}
+
+#[test]
 fn accounts_converge_key_by_key_in_any_order() {
     for seed in 0..10 {
         let mut random = fastrand::Rng::with_seed(seed);
