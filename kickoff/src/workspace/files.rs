@@ -60,6 +60,9 @@ impl<'a> Walk<'a> {
     }
 }
 
+/// Matching compiles all patterns into one automaton, which has a size limit of its own.
+const MAX_PATTERN_LINES: usize = 5000;
+
 /// Patterns in gitignore syntax.
 pub(super) struct Patterns(Gitignore);
 
@@ -68,6 +71,9 @@ impl Patterns {
     pub fn new(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         let mut builder = GitignoreBuilder::new(".");
         for (index, line) in lines.into_iter().enumerate() {
+            if index == MAX_PATTERN_LINES {
+                return Err(Error::invalid(format!("There may be {MAX_PATTERN_LINES} lines of patterns at most.")));
+            }
             let invalid =
                 |cause| Error::invalid(format!("Pattern {} is not valid: {cause}.", index + 1)).with("line", index + 1);
             // The library reads braces as alternatives, and git does not.

@@ -45,3 +45,14 @@ fn a_file_that_is_not_text_is_named() {
     w.sh(&w.project, "printf 'caf\\351\\n' >.worktreeinclude");
     assert!(w.starts_nothing(&w.request("t"), kickoff::ErrorCode::InvalidProjectFile).message.contains("UTF-8"));
 }
+
+#[test]
+fn patterns_work_up_to_their_limit_and_are_refused_past_it() {
+    let w = World::with(&[(".gitignore", "*.env\n")]);
+    let patterns = |count| (0..count).map(|index| format!("**/app-{index}/*.env\n")).collect::<String>();
+    write(w.project.join("app-4999/a.env"), "");
+    write(w.project.join(".worktreeinclude"), &patterns(5000));
+    assert_eq!(copied(&w, "t"), "app-4999/a.env");
+    write(w.project.join(".worktreeinclude"), &patterns(5001));
+    assert!(w.starts_nothing(&w.request("u"), kickoff::ErrorCode::InvalidProjectFile).message.contains("at most"));
+}
