@@ -16,7 +16,7 @@ use kickoff_bench::{
 };
 use serde_json::json;
 
-const ROUNDS: usize = 31;
+const ROUNDS: usize = 51;
 
 fn node(script: &str) -> Command {
     let mut command = Command::new("node");
@@ -56,16 +56,23 @@ fn compare(files: usize, warm: bool) -> bool {
     }
     assert!(host.wait().expect("node ends").success());
 
+    // On a busy machine, these say more than the medians do.
+    let [least_rust, least_node] = [&rust, &node].map(|times| times.iter().copied().min().unwrap_or_default());
     let (rust, node) = (median(rust), median(node));
     let met = node <= rust.mul_f64(1.05).max(rust + Duration::from_millis(2));
     let (start, ratio) = (if warm { "warm" } else { "cold" }, node.div_duration_f64(rust));
     let verdict = if met { "met" } else { "MISSED" };
-    println!("| {files} files, {start} | {rust:.1?} | {node:.1?} | {ratio:.3} | {verdict} |");
+    println!(
+        "| {files} files, {start} | {rust:.1?} | {node:.1?} | {ratio:.3} | {verdict} | {least_rust:.1?} | {least_node:.1?} |"
+    );
     met
 }
 
 fn main() -> ExitCode {
-    table("prepare (medians)", &["case", "Rust", "Node, with onProgress", "ratio", "within 5% or 2 ms"]);
+    table(
+        "prepare (medians)",
+        &["case", "Rust", "Node, with onProgress", "ratio", "within 5% or 2 ms", "fastest Rust", "fastest Node"],
+    );
     let verdicts = [(200, false), (200, true), (2_000, false), (2_000, true)].map(|(files, warm)| compare(files, warm));
     let calls = node("calls.mjs").status().expect("node starts");
     if calls.success() && !verdicts.contains(&false) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
