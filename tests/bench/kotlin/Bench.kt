@@ -37,7 +37,7 @@ fun main(arguments: Array<String>) {
     val account = AccountSnapshot(keys.map { StoredSetting(it.key, JsonValue.of("value"), 1) })
     val layers = Layers(account = account.settings.associate { it.key to it.value })
     val view = SettingsView(layers, emptyMap(), emptyMap(), keys)
-    val request = ThreadRequest("/work/app", "t1", Draft(branch = "me/x"), layers)
+    val request = ThreadRequest("/src/app", "t1", Draft(branch = "me/x"), layers)
 
     val kickoff = Kickoff(stateDir, keys)
     val model = kickoff.forModel(Caller())

@@ -34,7 +34,7 @@ let keys = (1...10 * scale).map { KeyDefinition(key: "key\($0)", scopes: [.accou
 let account = AccountSnapshot(settings: keys.map { StoredSetting(key: $0.key, value: "value", revision: 1) })
 let layers = Layers(account: Dictionary(uniqueKeysWithValues: account.settings.map { ($0.key, $0.value) }))
 let view = SettingsView(layers: layers, projectFile: [:], defaults: [:], hostKeys: keys)
-let request = ThreadRequest(project: "/work/app", threadId: "t1", draft: Draft(branch: "me/x"), layers: layers)
+let request = ThreadRequest(project: "/src/app", threadId: "t1", draft: Draft(branch: "me/x"), layers: layers)
 
 let kickoff = try Kickoff(stateDir: stateDir, keys: keys)
 let model = kickoff.forModel(caller: Caller())

@@ -1,18 +1,19 @@
 //! Reading a repository in process.
 
+mod history;
+mod trees;
+
 use std::{
     fs,
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
     sync::{Mutex, MutexGuard, Once, PoisonError},
 };
 
-use git2::{FileMode, ObjectType, Oid, Repository, RepositoryOpenFlags};
+use git2::{ObjectType, Oid, Repository, RepositoryOpenFlags};
 
-use super::{Sha, path_bytes, path_from};
+pub(crate) use self::trees::Change;
+use super::Sha;
 use crate::{Error, ErrorCode, Result, error::At};
-
-/// A longer chain of links is taken for a loop.
-const MOST_LINKS: usize = 8;
 
 pub(crate) struct Repo {
     inner: Mutex<Repository>,
@@ -21,19 +22,6 @@ pub(crate) struct Repo {
     pub git_dir: PathBuf,
     /// The canonical root of the files. A bare repository has none.
     pub checkout: Option<PathBuf>,
-}
-
-/// A path that differs between two commits.
-pub(crate) struct Change {
-    pub path: PathBuf,
-    pub submodule: bool,
-}
-
-/// One move of a ref.
-pub(crate) struct Move {
-    pub from: Sha,
-    pub to: Sha,
-    pub note: String,
 }
 
 fn sha(oid: Oid) -> Sha {
@@ -198,128 +186,6 @@ impl Repo {
         ends.any(|end| self.inner().find_reference(&format!("refs/heads/{}", &name[..end])).is_ok())
     }
 
-    pub fn committed_at_ms(&self, commit: &Sha) -> Option<i64> {
-        Some(self.inner().find_commit(self.oid(commit).ok()?).ok()?.time().seconds().saturating_mul(1000))
-    }
-
-    /// How many commits `tip` reaches and `others` do not, counting no further than `most`.
-    pub fn count_beyond(&self, tip: &Sha, others: &[Sha], most: usize) -> Result<usize> {
-        if others.contains(tip) {
-            return Ok(0);
-        }
-        let inner = self.inner();
-        let count = inner.revwalk().and_then(|mut walk| {
-            walk.push(self.oid(tip)?)?;
-            // What is no commit, or is not here, reaches nothing.
-            others.iter().for_each(|other| drop(self.oid(other).and_then(|other| walk.hide(other))));
-            walk.take(most).try_fold(0, |count, commit| commit.map(|_| count + 1))
-        });
-        count.map_err(unreadable)
-    }
-
-    /// Whether `commit` is one of `tips` or an ancestor of one.
-    pub fn reaches(&self, tips: &[Sha], commit: &Sha) -> Result<bool> {
-        Ok(self.count_beyond(commit, tips, 1)? == 0)
-    }
-
-    /// What the refs under these prefixes hold.
-    pub fn tips(&self, prefixes: &[&str]) -> Result<Vec<Sha>> {
-        let (inner, mut tips) = (self.inner(), Vec::new());
-        for prefix in prefixes {
-            for found in inner.references_glob(&format!("{prefix}*")).map_err(unreadable)? {
-                tips.extend(found.map_err(unreadable)?.target().map(sha));
-            }
-        }
-        tips.sort();
-        tips.dedup();
-        Ok(tips)
-    }
-
-    /// A ref's moves, oldest first.
-    pub fn reflog(&self, name: &str) -> Result<Vec<Move>> {
-        // libgit2 creates a log that is missing.
-        let logged = [&self.git_dir, &self.common_dir].into_iter().any(|dir| dir.join("logs").join(name).exists());
-        if !logged && !self.common_dir.join("reftable").exists() {
-            return Ok(Vec::new());
-        }
-        let inner = self.inner();
-        let log = inner.reflog(name).map_err(unreadable)?;
-        let moves = log.iter().rev().map(|entry| Move {
-            from: sha(entry.id_old()),
-            to: sha(entry.id_new()),
-            note: String::from_utf8_lossy(entry.message_bytes().unwrap_or_default()).into_owned(),
-        });
-        Ok(moves.collect())
-    }
-
-    fn entry(&self, commit: &Sha, path: &Path) -> Result<Option<(Oid, i32)>> {
-        let inner = self.inner();
-        let root = self.oid(commit).and_then(|commit| inner.find_commit(commit)).map_err(unreadable)?;
-        let mut found = (root.tree_id(), i32::from(FileMode::Tree));
-        // Part by part, to tell a path that is absent from a tree that a partial clone has not fetched.
-        for part in path {
-            if found.1 != i32::from(FileMode::Tree) {
-                return Ok(None);
-            }
-            match inner.find_tree(found.0).map_err(unreadable)?.get_name_bytes(part.as_encoded_bytes()) {
-                Some(entry) => found = (entry.id(), entry.filemode()),
-                None => return Ok(None),
-            }
-        }
-        Ok(Some(found))
-    }
-
-    pub fn has_path(&self, commit: &Sha, path: &Path) -> Result<bool> {
-        Ok(self.entry(commit, path)?.is_some())
-    }
-
-    /// The first `most` bytes and one more of a file in a commit. Links are followed while they stay within it.
-    ///
-    /// An error names the path that could not be read, which a partial clone may not have fetched.
-    pub fn read_file(&self, commit: &Sha, path: &Path, most: usize) -> Result<Option<Vec<u8>>> {
-        let mut path = path.to_owned();
-        for _ in 0..MOST_LINKS {
-            let (bytes, is_link) = match self.read_blob(commit, &path, most) {
-                Ok(Some(found)) => found,
-                Ok(None) => break,
-                Err(error) => return Err(error.with_path(&path)),
-            };
-            if !is_link {
-                return Ok(Some(bytes));
-            }
-            path.pop();
-            for part in path_from(&bytes).components() {
-                match part {
-                    Component::Normal(name) => path.push(name),
-                    Component::CurDir => {}
-                    Component::ParentDir if path.pop() => {}
-                    _ => return Ok(None),
-                }
-            }
-        }
-        Ok(None)
-    }
-
-    /// The bytes of a file or link, and whether it is a link.
-    fn read_blob(&self, commit: &Sha, path: &Path, most: usize) -> Result<Option<(Vec<u8>, bool)>> {
-        let is_file = |(_, mode): &(Oid, i32)| ![FileMode::Tree, FileMode::Commit].map(i32::from).contains(mode);
-        let Some((id, mode)) = self.entry(commit, path)?.filter(is_file) else { return Ok(None) };
-        let inner = self.inner();
-        let (size, _) = inner.odb().and_then(|objects| objects.read_header(id)).map_err(unreadable)?;
-        if size > most {
-            return Ok(Some((vec![b' '; most + 1], false)));
-        }
-        Ok(Some((inner.find_blob(id).map_err(unreadable)?.content().to_vec(), mode == i32::from(FileMode::Link))))
-    }
-
-    /// Every file that differs between two commits.
-    pub fn changes(&self, from: &Sha, to: &Sha) -> Result<Vec<Change>> {
-        let (inner, mut changes) = (self.inner(), Vec::new());
-        let root = |commit: &Sha| Ok(Some(inner.find_commit(self.oid(commit)?)?.tree_id()));
-        let compared = root(from).and_then(|from| compare(&inner, Path::new(""), [from, root(to)?], &mut changes));
-        compared.map(|()| changes).map_err(unreadable)
-    }
-
     /// Edits the config of a copied git directory, so that git no longer looks for the files that it once had.
     pub fn make_bare(config: &Path) -> Result<()> {
         let mut config = git2::Config::open(config).map_err(unreadable)?;
@@ -332,34 +198,4 @@ impl Repo {
         let format = self.inner().object_format();
         Oid::hash_file_ext(ObjectType::Blob, file, format).is_ok_and(|found| sha(found) == *blob)
     }
-}
-
-/// Descends only into subtrees that differ. libgit2's own diff reads every tree of both commits.
-fn compare(
-    repo: &Repository,
-    folder: &Path,
-    trees: [Option<Oid>; 2],
-    changes: &mut Vec<Change>,
-) -> Result<(), git2::Error> {
-    let mut entries = std::collections::BTreeMap::<Vec<u8>, [Option<(Oid, i32)>; 2]>::new();
-    for (side, tree) in trees.into_iter().enumerate() {
-        for entry in tree.map(|tree| repo.find_tree(tree)).transpose()?.iter().flatten() {
-            entries.entry(entry.name_bytes().to_vec()).or_default()[side] = Some((entry.id(), entry.filemode()));
-        }
-    }
-    for (name, sides) in entries.into_iter().filter(|(_, [old, new])| old != new) {
-        let path = folder.join(path_from(&name));
-        let subtrees = sides.map(|side| side.filter(|(_, mode)| *mode == i32::from(FileMode::Tree)).map(|(id, _)| id));
-        if subtrees != [None, None] {
-            if path_bytes(&path).len() > 4096 {
-                return Err(git2::Error::from_str("a path is too long"));
-            }
-            compare(repo, &path, subtrees, changes)?;
-        }
-        let modes = || sides.iter().flatten().map(|(_, mode)| *mode);
-        if modes().any(|mode| mode != i32::from(FileMode::Tree)) {
-            changes.push(Change { path, submodule: modes().any(|mode| mode == i32::from(FileMode::Commit)) });
-        }
-    }
-    Ok(())
 }
