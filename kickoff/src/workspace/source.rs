@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{exchange::Exchange, site::Site};
 use crate::{
     Error, ErrorCode, Result,
-    git::{Sha, Transport},
+    git::Sha,
     protocol::{Freshness, Stage, Strategy, validate_branch},
 };
 
@@ -130,15 +130,6 @@ impl Site<'_> {
             let sha = repo.commit_of(&repo.tracking_ref(remote, &branch))?;
             Some(Base { freshness: Freshness::LastKnown, ..self.remote_base(remote, wanted, sha, Some(&branch)) })
         }))
-    }
-
-    /// Whether pinning crosses a network, and so leaves time for other work.
-    pub fn is_far(&self, source: &Source) -> bool {
-        let Source::Remote { remote, .. } = source else { return false };
-        self.repo()
-            .ok()
-            .and_then(|repo| repo.remote_url(remote))
-            .is_some_and(|url| Transport::of(&url) != Transport::Local)
     }
 
     /// Asks the remote, now. The exchange is left to settle, which need not hold up the checkout.

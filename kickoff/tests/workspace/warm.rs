@@ -279,9 +279,9 @@ fn warm_early_and_plain_checkouts_equal_gits_over_random_histories() {
     let mut reused = 0;
     for seed in 0..6 {
         let (w, mut random) = (World::new(), fastrand::Rng::with_seed(seed));
-        // Over a link, a cold start checks out the last known commit while it waits.
-        if seed % 2 == 0 {
-            w.use_link("");
+        // A cold start checks out the last known commit while it waits, unless a filter is configured.
+        if seed % 3 == 0 {
+            w.sh(&w.project, "git config filter.unused.smudge cat");
         }
         for round in 0..12 {
             if random.bool() {

@@ -88,10 +88,6 @@ impl Repo {
         names.iter().flatten().filter_map(|name| Some(name.ok()?.to_owned())).collect()
     }
 
-    pub fn remote_url(&self, remote: &str) -> Option<String> {
-        Some(self.inner().find_remote(remote).ok()?.url().ok()?.to_owned())
-    }
-
     /// The ref that tracks a remote's branch. Never a local branch, which is where a mirror's refspec leads.
     pub fn tracking_ref(&self, remote: &str, branch: &str) -> String {
         let (inner, source) = (self.inner(), format!("refs/heads/{branch}"));

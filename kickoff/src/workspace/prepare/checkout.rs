@@ -80,7 +80,9 @@ impl<'a> Job<'a> {
         let Some(known) = site.last_known(source)? else { return Ok(Ground::Planned) };
         let git = site.git_tagged(&tree.plot.owner);
         tree.plot.register(site, &git, &known.sha, None)?;
-        if !(site.is_far(source) && known.vouched && config.checkout_conditions().is_some()) {
+        // Files with a filter would have to be written again.
+        let reusable = config.checkout_conditions().is_some() && !config.has_unpredictable_filters();
+        if !(matches!(source, Source::Remote { .. }) && known.vouched && reusable) {
             return Ok(Ground::Empty);
         }
         match git.cancelled_by(in_vain).check_out(config, &tree.plot.path, &known.sha, &mut |_| {}) {

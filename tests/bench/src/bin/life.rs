@@ -60,7 +60,7 @@ fn until_gone(command: &mut Command, fixture: &Fixture, path: &Path) -> (Duratio
 fn removal(cli: &Cli, files: usize, targets: &mut Targets) {
     let fixture = Fixture::new(files, &[]);
     let (mut gits, mut ours, mut whole) = (Vec::new(), Vec::new(), Vec::new());
-    for round in 0..14 {
+    for round in 0..if files > 50_000 { 6 } else { 14 } {
         let workspace = fixture.kickoff.prepare(&Request::new(&fixture.project)).expect("a workspace");
         // As after any turn: git has looked at the tree since the second in which it was written.
         thread::sleep(Duration::from_millis(1100));

@@ -108,7 +108,15 @@ fn fixture(files: usize, kind: Kind) -> Fixture {
 
 fn measure(cli: &Cli, name: &str, mut fixture: Fixture, kind: Kind, least: [f64; 2], targets: &mut Targets) {
     let mut times = std::collections::BTreeMap::<Way, Vec<Duration>>::new();
-    let (mut spare_mb, rounds) = (0, if fixture.files() > 5_000 { 7 } else { 21 });
+    let (mut spare_mb, rounds) = (
+        0,
+        match fixture.files() {
+            50_000.. => 5,
+            _ if kind == Kind::Npm => 5,
+            5_000.. => 10,
+            _ => 20,
+        },
+    );
     for round in 0..rounds {
         let mut ways = [Way::Parallel, Way::Cold, Way::Serial, Way::Warm, Way::Fetch];
         ways.rotate_left(round % 5);
