@@ -1,9 +1,15 @@
-//! Writing refs.
+//! Writing refs, and the one question about them that libgit2 answers slowly.
 
 use super::{Git, Repo, Sha};
 use crate::{ErrorCode, Result};
 
 impl Git {
+    /// git searches its packed refs for the prefix, where libgit2 would read them all.
+    pub fn has_refs_under(&self, repo: &Repo, prefix: &str) -> bool {
+        let first = self.in_repo(repo).args(["for-each-ref", "--count=1", "--format=%(refname)", prefix]).run();
+        first.is_ok_and(|first| !first.stdout.is_empty())
+    }
+
     /// Creates `name` unless it exists. Unlike `git branch`, this sets no upstream and needs no lock on the config.
     /// `note` is the first entry of its reflog.
     pub fn create_ref(&self, repo: &Repo, name: &str, sha: &Sha, note: &str) -> Result<()> {

@@ -55,7 +55,7 @@ impl<'a> Planner<'a> {
         self.check(site.git.version());
         let Some(repo) = self.check(site.repo()) else { return Ok(()) };
         self.check(site.workspace_root());
-        branch.map(|name| self.check(check_branch_is_free(repo, name)));
+        branch.map(|name| self.check(check_branch_is_free(site, name)));
         let Some(source) = self.check(site.source(self.strategy)) else { return Ok(()) };
 
         if let (Strategy::FreshWorktree, Source::Remote { remote, .. }) = (self.strategy, &source) {

@@ -118,10 +118,6 @@ impl Repo {
         Ok(refs.names().flatten().map(str::to_owned).collect())
     }
 
-    pub fn has_refs_under(&self, prefix: &str) -> bool {
-        self.refs_under(prefix).is_ok_and(|names| !names.is_empty())
-    }
-
     /// The commit that a full ref name leads to.
     pub fn commit_of(&self, name: &str) -> Option<Sha> {
         Some(sha(self.inner().find_reference(name).ok()?.peel_to_commit().ok()?.id()))

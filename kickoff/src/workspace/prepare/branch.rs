@@ -5,17 +5,18 @@ use crate::{
     Error, ErrorCode, Result,
     git::{Git, Repo, Sha},
     stamp,
-    workspace::record::Tree,
+    workspace::{record::Tree, site::Site},
 };
 
 /// How the reflog of every branch that Kickoff made begins.
 pub(super) const BRANCH_NOTE: &str = "kickoff: created for a thread";
 
 /// Refuses a name that a branch has, or that git could not keep beside one: `a` and `a/b` exclude each other.
-pub(in crate::workspace) fn check_branch_is_free(repo: &Repo, name: &str) -> Result<()> {
+pub(in crate::workspace) fn check_branch_is_free(site: &Site, name: &str) -> Result<()> {
+    let repo = site.repo()?;
     // The user's HEAD may be on a branch that has no commit yet, and creating that would move it.
     let is_current = repo.checkout.is_some() && repo.branch().is_some_and(|current| current == name);
-    if is_current || repo.branch_is_blocked(name) || repo.has_refs_under(&format!("refs/heads/{name}/")) {
+    if is_current || repo.branch_is_blocked(name) || site.git.has_refs_under(repo, &format!("refs/heads/{name}/")) {
         return Err(
             Error::new(ErrorCode::BranchExists, format!("The branch name `{name}` is taken.")).with("branch", name)
         );
@@ -58,7 +59,7 @@ impl Job<'_> {
     pub(super) fn choose_branch(&self) -> Result<String> {
         let repo = self.site.repo()?;
         if let Some(name) = &self.intent.draft.branch {
-            return check_branch_is_free(repo, name).map(|()| name.clone());
+            return check_branch_is_free(self.site, name).map(|()| name.clone());
         }
         let mut prefix = self.site.config.branch_prefix.clone();
         loop {
@@ -79,7 +80,7 @@ impl Job<'_> {
             let Err(error) = git.create_ref(repo, &format!("refs/heads/{name}"), sha, &tree.branch_note) else {
                 return git.attach(self.site.git_config()?, &tree.plot.path, &name);
             };
-            if error.code != ErrorCode::CheckoutFailed || check_branch_is_free(repo, &name).is_ok() {
+            if error.code != ErrorCode::CheckoutFailed || check_branch_is_free(self.site, &name).is_ok() {
                 return Err(error);
             }
             // Somebody took the name while the fetch ran.

@@ -88,7 +88,7 @@ fn removal(cli: &Cli, files: usize, targets: &mut Targets) {
     }
     let [gits, ours, whole] = [gits, ours, whole].map(median);
     let verdict = targets.ratio(gits.as_secs_f64() / ours.as_secs_f64(), 5.0);
-    println!("| {files} | {gits:.0?} | {ours:.0?} | {verdict} | {whole:.0?} |");
+    println!("| {files} | {gits:.1?} | {ours:.1?} | {verdict} | {whole:.1?} |");
 }
 
 /// A send that arrives a tenth of a second into warming, against one with nothing else running.
