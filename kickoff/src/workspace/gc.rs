@@ -242,9 +242,16 @@ impl Collector<'_> {
         let context = self.context_for(place);
         let site = self.kickoff.site(Project::reopen(place), context.layers.as_ref())?;
         let Ok(repo) = site.repo() else { return Ok(None) };
-        let left = repo.refs_under(&self.kickoff.landing_prefix())?;
-        if left.is_empty() || Lock::try_exclusive(&self.kickoff.fetching_lock(&repo.common_dir))?.is_none() {
+        let prefix = self.kickoff.landing_prefix();
+        let (left, locks) = (repo.refs_under(&prefix)?, repo.ref_locks_under(&prefix)?);
+        if (left.is_empty() && locks.is_empty())
+            || Lock::try_exclusive(&self.kickoff.fetching_lock(&repo.common_dir))?.is_none()
+        {
             return Ok(None);
+        }
+        // No other program writes these names.
+        for lock in locks.iter().filter(|_| self.apply) {
+            let _ = std::fs::remove_file(lock);
         }
         for name in left.iter().filter(|_| self.apply) {
             site.git.settle_fetch(repo, Some(name), None);

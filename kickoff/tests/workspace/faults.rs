@@ -28,11 +28,12 @@ fn attempt(w: &World, thread: &str, fault: u8, kill_after: Duration) -> Option<J
     if fault < 4 {
         thread::sleep(kill_after);
         if fault < 2 {
-            // Its git dies too, as when the machine runs out of memory.
+            // Its fetch and checkout die too, as when the machine runs out of memory. A git that is killed in the
+            // middle of a ref update leaves a lock that only the user may remove.
             w.sh(
                 &w.root,
                 &format!(
-                    "kill -STOP {0}; for git in $(pgrep -P {0}); do kill -KILL -$git || true; done 2>/dev/null",
+                    "kill -STOP {0}; for git in $(pgrep -P {0} -f 'fetch --progress|read-tree'); do kill -KILL -$git || true; done 2>/dev/null",
                     child.id()
                 ),
             );
@@ -46,7 +47,7 @@ fn attempt(w: &World, thread: &str, fault: u8, kill_after: Duration) -> Option<J
 fn check_whole(w: &World, workspace: &Workspace, sha: &str) {
     w.check(workspace, sha);
     assert_eq!(
-        w.sh(&workspace.path, "git status --porcelain --ignored; cat node_modules; ls src | wc -l"),
+        w.sh(&workspace.path, "git --no-optional-locks status --porcelain --ignored; cat node_modules; ls src | wc -l"),
         "!! node_modules\nset up\n30"
     );
 }

@@ -13,7 +13,7 @@ use git2::{ObjectType, Oid, Repository, RepositoryOpenFlags};
 
 pub(crate) use self::trees::Change;
 use super::Sha;
-use crate::{Error, ErrorCode, Result, error::At};
+use crate::{Error, ErrorCode, Result, error::At, state::entries};
 
 pub(crate) struct Repo {
     inner: Mutex<Repository>,
@@ -116,6 +116,18 @@ impl Repo {
         let inner = self.inner();
         let mut refs = inner.references_glob(&format!("{prefix}*")).map_err(unreadable)?;
         Ok(refs.names().flatten().map(str::to_owned).collect())
+    }
+
+    /// The lock files of the refs in one folder whose names start with `prefix`.
+    pub fn ref_locks_under(&self, prefix: &str) -> Result<Vec<PathBuf>> {
+        let (folder, start) = prefix.rsplit_once('/').unwrap_or_default();
+        let mut files = entries(&self.common_dir.join(folder))?;
+        files.retain(|file| {
+            file.file_name()
+                .and_then(|name| name.to_str())
+                .is_some_and(|name| name.starts_with(start) && name.ends_with(".lock"))
+        });
+        Ok(files)
     }
 
     /// The commit that a full ref name leads to.
