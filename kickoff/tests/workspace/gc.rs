@@ -67,7 +67,10 @@ fn one_projects_layer_does_not_rule_another() {
 #[test]
 fn a_killed_fetchs_lock_is_cleared_and_nobody_elses() {
     let w = World::new();
-    script(w.project.join(".git/hooks/reference-transaction"), "if grep -q refs/kickoff; then kill -KILL $PPID; fi");
+    script(
+        w.project.join(".git/hooks/reference-transaction"),
+        "if [ $1 = prepared ] && grep -q refs/kickoff; then kill -KILL $PPID; fi",
+    );
     w.fails(&w.request("t"), kickoff::ErrorCode::RemoteUnreachable);
     w.sh(&w.project, "rm .git/hooks/reference-transaction; ls .git/refs/kickoff/fetch/*.lock; touch .git/refs/kickoff/fetch/theirs.lock");
     w.kickoff.apply_gc(&w.context()).unwrap();
