@@ -2,6 +2,7 @@
 //!
 //! Run one with `cargo run --release -p kickoff-bench --bin AREA`.
 
+pub mod link;
 pub mod repository;
 
 use std::{

@@ -12,7 +12,7 @@ use kickoff::{
     settings::{Context, Scope, SettingChange},
 };
 
-use crate::{Cli, run};
+use crate::{Cli, link::Link, run};
 
 const WORDS: [&str; 24] = [
     "const", "return", "value", "index", "request", "await", "function", "config", "error", "result", "state",
@@ -32,6 +32,7 @@ pub struct Fixture {
     pub kickoff: Kickoff,
     paths: Vec<String>,
     random: fastrand::Rng,
+    link: Option<Link>,
     _folder: tempfile::TempDir,
 }
 
@@ -79,7 +80,16 @@ impl Fixture {
         let folder = tempfile::tempdir().expect("a temporary folder");
         let root = folder.path().canonicalize().expect("its path");
         let (project, state) = (root.join("project"), root.join("state"));
-        Self { kickoff: Kickoff::open(&state).expect("it opens"), root, project, state, paths, random, _folder: folder }
+        Self {
+            kickoff: Kickoff::open(&state).expect("it opens"),
+            root,
+            project,
+            state,
+            paths,
+            random,
+            link: None,
+            _folder: folder,
+        }
     }
 
     fn clone_remote(&self) {
@@ -140,16 +150,11 @@ impl Fixture {
             .expect("a valid setting");
     }
 
-    /// From now on, each connection to the remote takes 300 ms to open.
-    pub fn slow_link(&self) {
-        let script = self.root.join("link");
-        fs::write(&script, "sleep 0.3; for last; do :; done; exec sh -c \"git ${last#git-}\"\n").expect("a script");
-        self.git(&self.project, &["config", "core.sshCommand", &format!("sh {}", script.display())]);
-        self.git(&self.project, &["config", "ssh.variant", "ssh"]);
-        self.git(
-            &self.project,
-            &["remote", "set-url", "origin", &format!("localhost:{}/remote.git", self.root.display())],
-        );
+    /// From now on, the clone reaches its remote through `link`, which must serve [`Self::root`].
+    pub fn use_link(&mut self, link: Link) {
+        self.git(&self.project, &["config", link.config.0, &link.config.1]);
+        self.git(&self.project, &["remote", "set-url", "origin", &format!("{}/remote.git", link.url)]);
+        self.link = Some(link);
     }
 }
 

@@ -10,7 +10,9 @@ use std::{
 };
 
 use kickoff_bench::{
-    Cli, Targets, median,
+    Cli, Targets,
+    link::Link,
+    median,
     repository::{Fixture, quiesce},
     run, table,
 };
@@ -32,7 +34,7 @@ const CASES: [(&str, usize, Kind, [f64; 2]); 6] = [
     ("2,000 files, local", 2_000, Kind::Local, [1.0, 0.95]),
     ("12,000 files, local", 12_000, Kind::Local, [5.0, 0.95]),
     ("80,000 files, local", 80_000, Kind::Local, [10.0, 0.95]),
-    ("12,000 files, 300 ms link", 12_000, Kind::Link, [1.8, 1.25]),
+    ("12,000 files, ssh at 60 ms", 12_000, Kind::Link, [1.4, 1.25]),
     ("12,000 files, npm ci", 12_000, Kind::Npm, [30.0, 0.95]),
 ];
 
@@ -91,9 +93,9 @@ fn main() -> ExitCode {
 
 fn fixture(files: usize, kind: Kind) -> Fixture {
     if kind != Kind::Npm {
-        let fixture = Fixture::new(files, &[]);
+        let mut fixture = Fixture::new(files, &[]);
         if kind == Kind::Link {
-            fixture.slow_link();
+            fixture.use_link(Link::ssh(&fixture.root, Duration::from_millis(60)));
         }
         return fixture;
     }
