@@ -22,7 +22,7 @@ pub(crate) use self::{
     config::GitConfig,
     network::Fetched,
     registration::Registration,
-    repo::{Change, Repo},
+    repo::{Change, Landing, Repo},
 };
 
 /// A full object id, in hex.

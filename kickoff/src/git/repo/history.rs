@@ -1,6 +1,8 @@
 //! Ancestry and reflogs.
 
-use super::{Repo, sha, unreadable};
+use std::{collections::BTreeSet, slice};
+
+use super::{Repo, sha, unreadable, walk};
 use crate::{Result, git::Sha};
 
 /// One move of a ref.
@@ -10,29 +12,57 @@ pub(crate) struct Move {
     pub note: String,
 }
 
+impl Move {
+    /// Whether git made a new commit for this move, rather than going to one that existed.
+    pub fn made_commit(&self) -> bool {
+        let verbs = ["commit", "cherry-pick", "revert", "am", "merge", "pull", "rebase"];
+        // A rebase with nothing to apply ends on the commit that it began on.
+        let only_moved = self.note.to_ascii_lowercase().ends_with(": fast-forward")
+            || self.note.ends_with(&format!(" onto {}", self.to))
+            || [" (start): ", " (abort): "].iter().any(|step| self.note.contains(step));
+        verbs.iter().any(|verb| self.note.starts_with(verb)) && (self.note.starts_with("commit") || !only_moved)
+    }
+}
+
 impl Repo {
     pub fn committed_at_ms(&self, commit: &Sha) -> Option<i64> {
         Some(self.inner().find_commit(self.oid(commit).ok()?).ok()?.time().seconds().saturating_mul(1000))
     }
 
-    /// How many commits `tip` reaches and `others` do not, counting no further than `most`.
+    /// Whether the commit is in the repository. A reflog may name one that git has since deleted.
+    pub fn has_commit(&self, commit: &Sha) -> bool {
+        self.committed_at_ms(commit).is_some()
+    }
+
+    /// The commits that `tips` reach and `others` do not, newest first, in time linear in both.
+    pub fn commits_beyond(&self, tips: &[Sha], others: &[Sha]) -> Result<Vec<Sha>> {
+        let ids = |all: &[Sha]| all.iter().map(|one| self.oid(one)).collect::<Result<Vec<_>, _>>();
+        let found = ids(tips).and_then(|tips| walk::beyond(&self.inner(), &tips, &ids(others)?));
+        Ok(found.map_err(unreadable)?.into_iter().map(sha).collect())
+    }
+
+    /// How many commits `tip` reaches and `others` do not, or `most` if there are more.
     pub fn count_beyond(&self, tip: &Sha, others: &[Sha], most: usize) -> Result<usize> {
-        if others.contains(tip) {
-            return Ok(0);
-        }
+        Ok(self.commits_beyond(slice::from_ref(tip), others)?.len().min(most))
+    }
+
+    /// The fewest of `tips` that must be kept so that nothing is lost which `others` do not reach.
+    pub fn unreached_heads(&self, tips: &[Sha], others: &[Sha]) -> Result<Vec<Sha>> {
+        let mut heads = self.commits_beyond(tips, others)?;
+        let parents: BTreeSet<_> = heads.iter().flat_map(|commit| self.parents(commit)).collect();
+        heads.retain(|commit| !parents.contains(commit));
+        Ok(heads)
+    }
+
+    pub(super) fn parents(&self, commit: &Sha) -> Vec<Sha> {
         let inner = self.inner();
-        let count = inner.revwalk().and_then(|mut walk| {
-            walk.push(self.oid(tip)?)?;
-            // What is no commit, or is not here, reaches nothing.
-            others.iter().for_each(|other| drop(self.oid(other).and_then(|other| walk.hide(other))));
-            walk.take(most).try_fold(0, |count, commit| commit.map(|_| count + 1))
-        });
-        count.map_err(unreadable)
+        let found = self.oid(commit).and_then(|commit| inner.find_commit(commit));
+        found.map(|commit| commit.parent_ids().map(sha).collect()).unwrap_or_default()
     }
 
     /// Whether `commit` is one of `tips` or an ancestor of one.
     pub fn reaches(&self, tips: &[Sha], commit: &Sha) -> Result<bool> {
-        Ok(self.count_beyond(commit, tips, 1)? == 0)
+        Ok(tips.contains(commit) || self.count_beyond(commit, tips, 1)? == 0)
     }
 
     /// What the refs under these prefixes hold.

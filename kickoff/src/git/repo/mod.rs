@@ -1,7 +1,9 @@
 //! Reading a repository in process.
 
 mod history;
+mod landing;
 mod trees;
+mod walk;
 
 use std::{
     fs,
@@ -11,7 +13,7 @@ use std::{
 
 use git2::{ObjectType, Oid, Repository, RepositoryOpenFlags};
 
-pub(crate) use self::trees::Change;
+pub(crate) use self::{landing::Landing, trees::Change};
 use super::Sha;
 use crate::{Error, ErrorCode, Result, error::At, state::entries};
 

@@ -20,7 +20,7 @@ pub(crate) struct Change {
 }
 
 impl Repo {
-    fn entry(&self, commit: &Sha, path: &Path) -> Result<Option<(Oid, i32)>> {
+    pub(super) fn entry(&self, commit: &Sha, path: &Path) -> Result<Option<(Oid, i32)>> {
         let inner = self.inner();
         let root = self.oid(commit).and_then(|commit| inner.find_commit(commit)).map_err(unreadable)?;
         let mut found = (root.tree_id(), i32::from(FileMode::Tree));
