@@ -11,7 +11,8 @@ use serde::Serialize;
 
 use crate::{
     input,
-    session::{Answer, Session, lines, one_line},
+    invocation::Invocation,
+    output::{Answer, lines, one_line},
 };
 
 #[derive(Subcommand)]
@@ -72,14 +73,14 @@ struct Listing<T> {
     prompts: Vec<T>,
 }
 
-pub fn run(command: Command, session: &Session) -> Result<Answer> {
+pub fn run(command: Command, invocation: &Invocation) -> Result<Answer> {
     match command {
         Command::List | Command::Show { .. } | Command::Search { .. } | Command::Export { t3: false } => {}
         // It decides what the next import deletes.
-        Command::Export { t3: true } => session.require_user("Exchanging saved prompts with the fork")?,
-        _ => session.require_user("Changing the saved prompts")?,
+        Command::Export { t3: true } => invocation.require_user("Exchanging saved prompts with the fork")?,
+        _ => invocation.require_user("Changing the saved prompts")?,
     }
-    let kickoff = &session.kickoff;
+    let kickoff = &invocation.kickoff;
     match command {
         Command::List => list(kickoff.saved_prompts()?),
         Command::Show { id } => Answer::new(&kickoff.saved_prompt(&id)?, |prompt| prompt.content.clone()),

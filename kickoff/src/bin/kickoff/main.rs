@@ -1,22 +1,23 @@
 //! The `kickoff` command. It parses arguments and prints; every rule is the library's.
 
 mod input;
+mod invocation;
 mod library;
-mod life;
 mod mcp;
+mod output;
+mod progress;
 mod prompt;
 mod review;
-mod session;
 mod settings;
 mod start;
-mod watch;
+mod threads;
 
 use std::{path::PathBuf, process::ExitCode};
 
 use clap::{CommandFactory, Parser, Subcommand};
 use kickoff::{Error, Result};
 
-use crate::session::{Answer, Session};
+use crate::{invocation::Invocation, output::Answer};
 
 /// Start coding agents in fresh git worktrees, with a kickoff prompt that you own.
 #[derive(Parser)]
@@ -40,7 +41,7 @@ enum Command {
     #[command(flatten)]
     Start(start::Command),
     #[command(flatten)]
-    Life(life::Command),
+    Threads(threads::Command),
     /// Read and change settings
     #[command(subcommand)]
     Settings(settings::Command),
@@ -59,18 +60,18 @@ enum Command {
 }
 
 fn run(cli: Cli) -> Result<Answer> {
-    let session = Session::open(cli.json, cli.state_dir, cli.project)?;
+    let invocation = Invocation::open(cli.json, cli.state_dir, cli.project)?;
     match cli.command {
-        Command::Start(command) => start::run(command, &session),
-        Command::Life(command) => life::run(command, &session),
-        Command::Settings(command) => settings::run(command, &session),
-        Command::Prompt(command) => prompt::run(command, &session),
-        Command::Library(command) => library::run(command, &session),
-        Command::Mcp => mcp::run(&session),
+        Command::Start(command) => start::run(command, &invocation),
+        Command::Threads(command) => threads::run(command, &invocation),
+        Command::Settings(command) => settings::run(command, &invocation),
+        Command::Prompt(command) => prompt::run(command, &invocation),
+        Command::Library(command) => library::run(command, &invocation),
+        Command::Mcp => mcp::run(&invocation),
         Command::Recover => {
-            session.require_user("Setting stored files aside")?;
-            Answer::new(&session.kickoff.recover()?, |recovery| {
-                session::lines(&recovery.set_aside, "Every stored file is readable.", |path| {
+            invocation.require_user("Setting stored files aside")?;
+            Answer::new(&invocation.kickoff.recover()?, |recovery| {
+                output::lines(&recovery.set_aside, "Every stored file is readable.", |path| {
                     format!("Set aside: {}", path.display())
                 })
             })
@@ -86,9 +87,9 @@ fn run(cli: Cli) -> Result<Answer> {
 
 fn main() -> ExitCode {
     match Cli::try_parse() {
-        Ok(cli) => session::print(cli.json, run(cli)),
+        Ok(cli) => output::print(cli.json, run(cli)),
         Err(usage) if usage.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
-            session::print(true, Err(Error::invalid(usage.to_string().trim_start_matches("error: ").trim_end())))
+            output::print(true, Err(Error::invalid(usage.to_string().trim_start_matches("error: ").trim_end())))
         }
         Err(usage) => usage.exit(),
     }

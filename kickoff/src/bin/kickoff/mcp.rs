@@ -2,11 +2,11 @@
 
 use kickoff::{Result, tools::Caller};
 
-use crate::session::{Answer, Session};
+use crate::{invocation::Invocation, output::Answer};
 
-pub fn run(session: &Session) -> Result<Answer> {
-    let caller = Caller { thread_id: session.own_thread.clone(), provider_instance_id: None };
-    kickoff::mcp::serve_stdio(session.kickoff.clone(), caller)?;
+pub fn run(invocation: &Invocation) -> Result<Answer> {
+    let caller = Caller { thread_id: invocation.own_thread.clone(), provider_instance_id: None };
+    kickoff::mcp::serve_stdio(invocation.kickoff.clone(), caller)?;
     // stdout was the protocol's.
     Ok(Answer::default())
 }

@@ -14,8 +14,10 @@ use kickoff::{
 use serde::Serialize;
 
 use crate::{
-    input, review,
-    session::{Answer, Session, lines, one_line, variable},
+    input,
+    invocation::{Invocation, variable},
+    output::{Answer, lines, one_line},
+    review,
 };
 
 #[derive(Subcommand)]
@@ -74,24 +76,24 @@ pub enum Switch {
     Off,
 }
 
-pub fn run(command: Command, session: &Session) -> Result<Answer> {
+pub fn run(command: Command, invocation: &Invocation) -> Result<Answer> {
     use Command::{Export, History, Log, Prefill, Review, Show};
     if !matches!(command, Show | History | Review | Log | Prefill { .. } | Export) {
-        session.require_user("Changing the kickoff prompt")?;
+        invocation.require_user("Changing the kickoff prompt")?;
     }
-    let (kickoff, context) = (&session.kickoff, session.context());
+    let (kickoff, context) = (&invocation.kickoff, invocation.context());
     let change = |change: PromptChange, done: &str| report(&kickoff.change_prompt(&change, &context)?, done);
     match command {
         Show => Answer::new(&kickoff.prompt(&context)?, |state| state.resolved_text.clone()),
         History => history(&kickoff.prompt(&context)?),
         Review => review::answer(&kickoff.review_prompt()?),
-        Log => log(session),
+        Log => log(invocation),
         Prefill { text } => {
             Answer::new(&kickoff.prefill(&text.unwrap_or_default(), &context)?, |filled| filled.text.clone())
         }
         Export => Answer::document(&kickoff.export_prompt()?),
         Command::Set { file } => change(PromptChange::text(input::prompt(&file)?), "Saved."),
-        Command::Edit => edit(session),
+        Command::Edit => edit(invocation),
         Command::Reset => change(PromptChange::reset(), "The shipped prompt is live. Earlier ones are in the history."),
         Command::Revert { saved_at_ms } => change(PromptChange::revert(saved_at_ms), "That version is live again."),
         Command::ModelEditing { switch: Switch::On } => {
@@ -102,7 +104,7 @@ pub fn run(command: Command, session: &Session) -> Result<Answer> {
         }
         Command::Accept { id } => change(PromptChange::accept(id), "The proposal is now the prompt."),
         Command::Reject { id } => change(PromptChange::reject(id), "The proposal is dropped."),
-        Command::Import { file } => import(file, session),
+        Command::Import { file } => import(file, invocation),
         Command::Merge { file } => {
             report(&kickoff.merge_prompt(input::json(&file, "a snapshot from `prompt export`")?, &context)?, "Merged.")
         }
@@ -130,8 +132,8 @@ fn history(state: &PromptState) -> Result<Answer> {
     })
 }
 
-fn log(session: &Session) -> Result<Answer> {
-    let entries = session.kickoff.prompt_audit()?;
+fn log(invocation: &Invocation) -> Result<Answer> {
+    let entries = invocation.kickoff.prompt_audit()?;
     Answer::new(&serde_json::json!({ "entries": entries }), |_| {
         lines(&entries, "Nothing has been done to the prompt.", |entry| {
             let about = [("proposal", &entry.proposal_id), ("thread", &entry.thread_id)];
@@ -141,8 +143,8 @@ fn log(session: &Session) -> Result<Answer> {
     })
 }
 
-fn edit(session: &Session) -> Result<Answer> {
-    let (kickoff, context) = (&session.kickoff, session.context());
+fn edit(invocation: &Invocation) -> Result<Answer> {
+    let (kickoff, context) = (&invocation.kickoff, invocation.context());
     let before = kickoff.prompt(&context)?;
     let failed = |cause: io::Error| Error::new(ErrorCode::StorageFailed, format!("No file to edit in: {cause}."));
     let file = tempfile::Builder::new().prefix("kickoff-prompt-").suffix(".md").tempfile().map_err(failed)?;
@@ -196,9 +198,9 @@ struct Imported {
     import: PromptImport,
 }
 
-fn import(file: Option<PathBuf>, session: &Session) -> Result<Answer> {
-    let file = file.map_or_else(|| own_prompt_file(session), Ok)?;
-    let import = session.kickoff.import_prompt(&input::prompt(&file)?, &session.context())?;
+fn import(file: Option<PathBuf>, invocation: &Invocation) -> Result<Answer> {
+    let file = file.map_or_else(|| own_prompt_file(invocation), Ok)?;
+    let import = invocation.kickoff.import_prompt(&input::prompt(&file)?, &invocation.context())?;
     Answer::new(&Imported { path: file.to_string_lossy().into_owned(), import }, |Imported { path, import }| {
         let mut text = format!("Imported {}.", if path == "-" { "standard input" } else { path });
         if !import.imported.placeholders.is_empty() {
@@ -212,12 +214,12 @@ fn import(file: Option<PathBuf>, session: &Session) -> Result<Answer> {
     })
 }
 
-fn own_prompt_file(session: &Session) -> Result<PathBuf> {
+fn own_prompt_file(invocation: &Invocation) -> Result<PathBuf> {
     let found = prompt::find_files(&PromptPlaces {
         home: env::home_dir(),
         claude_dir: variable("CLAUDE_CONFIG_DIR"),
         codex_dir: variable("CODEX_HOME"),
-        project: Some(session.project.clone()),
+        project: Some(invocation.project.clone()),
     });
     match found.into_iter().next() {
         Some(file) if !file.in_project => Ok(file.path),

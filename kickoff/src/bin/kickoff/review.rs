@@ -11,7 +11,7 @@ use kickoff::{
     prompt::{DiffKind, DiffLine, PromptReview, Proposal, reveal},
 };
 
-use crate::session::{Answer, one_line, printable};
+use crate::output::{Answer, one_line, printable};
 
 /// Unchanged lines shown on each side of a change.
 const CONTEXT: usize = 3;

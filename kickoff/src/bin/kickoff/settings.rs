@@ -6,7 +6,10 @@ use kickoff::{
     settings::{Scope, Setting, SettingChange},
 };
 
-use crate::session::{Answer, Session, lines};
+use crate::{
+    invocation::Invocation,
+    output::{Answer, lines},
+};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -41,8 +44,8 @@ fn line(setting: &Setting) -> String {
     format!("{} = {}  ({})", setting.key, setting.value, setting.source)
 }
 
-pub fn run(command: Command, session: &Session) -> Result<Answer> {
-    let (kickoff, context) = (&session.kickoff, session.context());
+pub fn run(command: Command, invocation: &Invocation) -> Result<Answer> {
+    let (kickoff, context) = (&invocation.kickoff, invocation.context());
     let change = match command {
         Command::List => {
             let settings = kickoff.settings(&context)?;
@@ -57,7 +60,7 @@ pub fn run(command: Command, session: &Session) -> Result<Answer> {
         }
         Command::Unset { key, scope } => SettingChange::unset(key, scope),
     };
-    session.require_user("Changing a setting")?;
+    invocation.require_user("Changing a setting")?;
     Answer::new(&kickoff.change_setting(&change, &context)?, |written| {
         let masked = if written.masked { "Stored, but a higher scope hides it: " } else { "" };
         format!("{masked}{}", line(&written.resolved))

@@ -10,8 +10,9 @@ use kickoff::{
 };
 
 use crate::{
-    session::{Answer, Session, lines, one_line},
-    watch::{age, watched},
+    invocation::Invocation,
+    output::{Answer, lines, one_line},
+    progress::{age, with_progress},
 };
 
 #[derive(Subcommand)]
@@ -64,7 +65,7 @@ pub struct Send {
 }
 
 impl Send {
-    fn request(self, session: &Session) -> Result<Request> {
+    fn request(self, invocation: &Invocation) -> Result<Request> {
         let Self { start_from_origin, .. } = self;
         let strategy = match (self.base, self.worktree) {
             (Some(base), _) => Some(Strategy::WorktreeFromRef { base, start_from_origin }),
@@ -73,23 +74,23 @@ impl Send {
             _ => (self.new_worktree || start_from_origin).then_some(Strategy::FreshWorktree),
         };
         Ok(Request {
-            thread_id: self.thread.map(|id| session.thread(id)).transpose()?,
+            thread_id: self.thread.map(|id| invocation.thread(id)).transpose()?,
             draft: Some(Draft { strategy, branch: self.branch }),
             confirm: self.confirm,
-            ..Request::new(&session.project)
+            ..Request::new(&invocation.project)
         })
     }
 }
 
-pub fn run(command: Command, session: &Session) -> Result<Answer> {
-    let context = session.context();
+pub fn run(command: Command, invocation: &Invocation) -> Result<Answer> {
+    let context = invocation.context();
     match command {
         Command::New(send) => {
-            let request = send.request(session)?;
-            ready(session, request.confirm.is_some(), true, |kickoff| kickoff.prepare(&request))
+            let request = send.request(invocation)?;
+            ready(invocation, request.confirm.is_some(), true, |kickoff| kickoff.prepare(&request))
         }
-        Command::Plan(send) => Answer::new(&session.kickoff.plan(&send.request(session)?)?, describe_plan),
-        Command::Warm => match watched(session, |kickoff| kickoff.warm(&context)) {
+        Command::Plan(send) => Answer::new(&invocation.kickoff.plan(&send.request(invocation)?)?, describe_plan),
+        Command::Warm => match with_progress(invocation, |kickoff| kickoff.warm(&context)) {
             Warmed::Failed { error } => Err(error),
             warmed => Answer::new(&warmed, |warmed| match warmed {
                 Warmed::Skipped { reason } => format!("No spare is needed. {reason}"),
@@ -98,35 +99,36 @@ pub fn run(command: Command, session: &Session) -> Result<Answer> {
         },
         Command::Approve { show, refuse } => {
             if !show {
-                session.require_user("Approving or refusing what t3.json asks for")?;
+                invocation.require_user("Approving or refusing what t3.json asks for")?;
             }
-            let mut review = session.kickoff.review_project_file(&context)?;
+            let mut review = invocation.kickoff.review_project_file(&context)?;
             if !show && !review.items.is_empty() {
                 let ids: Vec<_> = review.items.into_iter().map(|item| item.id).collect();
                 let decision = if refuse { Decision::Refused } else { Decision::Approved };
-                review = session.kickoff.decide_project_file(&ids, decision, &context)?;
+                review = invocation.kickoff.decide_project_file(&ids, decision, &context)?;
             }
             Answer::new(&review, describe_review)
         }
-        Command::Doctor => {
-            Answer::new(&watched(session, |kickoff| kickoff.inspect_connection(&context))?, describe_connection)
-        }
+        Command::Doctor => Answer::new(
+            &with_progress(invocation, |kickoff| kickoff.inspect_connection(&context))?,
+            describe_connection,
+        ),
     }
 }
 
 /// Runs a call that ends in a workspace or in choices. `is_new` if the thread is named by `--thread`.
 pub fn ready(
-    session: &Session,
+    invocation: &Invocation,
     confirming: bool,
     is_new: bool,
     call: impl FnOnce(&kickoff::Kickoff) -> Result<Workspace>,
 ) -> Result<Answer> {
     if confirming {
-        session.require_user("Confirming a choice")?;
+        invocation.require_user("Confirming a choice")?;
     }
-    match watched(session, call) {
+    match with_progress(invocation, call) {
         Ok(workspace) => Answer::new(&workspace, describe_workspace),
-        Err(error) if session.json => Err(error),
+        Err(error) if invocation.json => Err(error),
         Err(error) => Err(Error { message: describe_failure(&error, is_new), ..error }),
     }
 }

@@ -8,9 +8,10 @@ use kickoff::{
 use serde_json::json;
 
 use crate::{
-    session::{Answer, Session, lines},
+    invocation::Invocation,
+    output::{Answer, lines},
+    progress::{age, with_progress},
     start,
-    watch::{age, watched},
 };
 
 #[derive(Subcommand)]
@@ -57,33 +58,33 @@ pub enum Command {
     DeleteSalvage { thread: String },
 }
 
-pub fn run(command: Command, session: &Session) -> Result<Answer> {
-    let (kickoff, context) = (&session.kickoff, session.context());
+pub fn run(command: Command, invocation: &Invocation) -> Result<Answer> {
+    let (kickoff, context) = (&invocation.kickoff, invocation.context());
     match command {
         Command::List { size } => Answer::new(&kickoff.list(size)?, describe_listing),
         Command::Resume { thread, confirm } => {
-            let thread = session.thread(thread)?;
-            start::ready(session, confirm.is_some(), false, |kickoff| {
+            let thread = invocation.thread(thread)?;
+            start::ready(invocation, confirm.is_some(), false, |kickoff| {
                 kickoff.resume(&thread, confirm.as_deref(), &context)
             })
         }
         Command::Release { thread } => {
-            let thread = session.thread(thread)?;
+            let thread = invocation.thread(thread)?;
             let settled = kickoff.release(&thread)?;
             Answer::new(&json!({"threadId": thread, "state": "released", "settled": settled}), |_| {
                 "Released.".to_owned()
             })
         }
         Command::Remove { thread, force } => {
-            let thread = session.thread(thread)?;
+            let thread = invocation.thread(thread)?;
             if force {
-                session.require_user("Forcing a removal")?;
+                invocation.require_user("Forcing a removal")?;
             }
-            let removed = watched(session, |kickoff| {
+            let removed = with_progress(invocation, |kickoff| {
                 if force { kickoff.force_remove(&thread, &context) } else { kickoff.remove(&thread, &context) }
             });
             let removed = removed.map_err(|mut error| {
-                if !session.json && error.detail.get("forceable") == Some(&true.into()) {
+                if !invocation.json && error.detail.get("forceable") == Some(&true.into()) {
                     error.message += "\nWith --force, all of that is saved first.";
                 }
                 error
@@ -91,10 +92,10 @@ pub fn run(command: Command, session: &Session) -> Result<Answer> {
             Answer::new(&removed?, describe_removed)
         }
         Command::Archive { thread, after_turn, remove_worktree } => {
-            let thread = session.thread(thread)?;
+            let thread = invocation.thread(thread)?;
             let request = match after_turn {
                 true => kickoff.request_archive(&thread, remove_worktree)?,
-                false => watched(session, |kickoff| kickoff.archive(&thread, remove_worktree, &context))?,
+                false => with_progress(invocation, |kickoff| kickoff.archive(&thread, remove_worktree, &context))?,
             };
             match request.error {
                 Some(error) => Err(kickoff::Error { message: format!("The thread is archived. {error}"), ..error }),
@@ -107,12 +108,15 @@ pub fn run(command: Command, session: &Session) -> Result<Answer> {
             }
         }
         Command::Gc { apply } => Answer::new(
-            &watched(session, |kickoff| if apply { kickoff.apply_gc(&context) } else { kickoff.preview_gc(&context) })?,
+            &with_progress(
+                invocation,
+                |kickoff| if apply { kickoff.apply_gc(&context) } else { kickoff.preview_gc(&context) },
+            )?,
             describe_gc,
         ),
         Command::DeleteSalvage { thread } => {
-            session.require_user("Deleting saved files")?;
-            let deleted = kickoff.delete_salvage(&session.thread(thread)?)?;
+            invocation.require_user("Deleting saved files")?;
+            let deleted = kickoff.delete_salvage(&invocation.thread(thread)?)?;
             Answer::new(&json!({ "deleted": deleted }), |_| {
                 lines(&deleted, "Nothing was saved.", |folder| format!("Deleted {}", folder.display()))
             })

@@ -7,17 +7,17 @@ use kickoff::{
     protocol::{Progress, StageStatus},
 };
 
-use crate::session::{Session, printable};
+use crate::{invocation::Invocation, output::printable};
 
 const CLEAR_LINE: &str = "\r\x1b[K";
 
 /// Runs a call that a signal cancels, so that it ends its processes and cleans up.
-pub fn watched<T>(session: &Session, call: impl FnOnce(&Kickoff) -> T) -> T {
+pub fn with_progress<T>(invocation: &Invocation, call: impl FnOnce(&Kickoff) -> T) -> T {
     let token = CancelToken::default();
-    let kickoff = session.kickoff.cancelled_by(&token);
+    let kickoff = invocation.kickoff.cancelled_by(&token);
     // Without a handler the signal kills the command, which the next call recovers from.
     let _ = ctrlc::set_handler(move || token.cancel());
-    if session.json || !io::stderr().is_terminal() {
+    if invocation.json || !io::stderr().is_terminal() {
         return call(&kickoff);
     }
     let outcome = call(&kickoff.on_progress(show));
