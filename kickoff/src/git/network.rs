@@ -144,27 +144,8 @@ impl Git {
         on_percent: &mut dyn FnMut(u32),
         on_packet: &mut dyn FnMut(&str),
     ) -> Result<Sha> {
-        // git shows no progress while it receives a pack of few objects, however large they are.
-        let pulse = Pulse::new().at(&std::env::temp_dir())?;
         let output = despite_registrations(|| {
-            let mut fetch = self.online(repo, remote).env("GIT_TRACE_PACKFILE", pulse.path()).args([
-                "fetch",
-                "--progress",
-                "--no-tags",
-                "--no-prune",
-                "--no-recurse-submodules",
-                "--no-write-fetch-head",
-                "--no-write-commit-graph",
-                "--no-auto-gc",
-                "--refmap=",
-                "--",
-                remote,
-                &format!("+{source}:{landing}"),
-            ]);
-            // A damaged ref of the user's, such as a sync tool's `main 2`, would fail the fetch. Nothing is pruned here.
-            fetch = fetch.env("GIT_REF_PARANOIA", "0");
-            fetch.process.pulse = Some(&pulse);
-            fetch.watch(on_percent, on_packet)
+            self.online(repo, remote).fetch_ref(remote, source, landing, on_percent, on_packet)
         })?;
         if output.code != Some(0) {
             return Err(refusal(&output, remote, source));
@@ -174,7 +155,7 @@ impl Git {
         })
     }
 
-    fn online(&self, repo: &Repo, remote: &str) -> Invocation<'_> {
+    pub(super) fn online(&self, repo: &Repo, remote: &str) -> Invocation<'_> {
         let mut git = self.in_repo(repo).env("LC_ALL", "C").env("GIT_TRACE_PACKET", "2").env("GIT_TRACE_BARE", "1");
         git.process.limit = Limit::Silence(self.network_silence);
         git.process.name = format!("The remote `{remote}`");
@@ -182,7 +163,40 @@ impl Git {
     }
 }
 
-fn refusal(output: &Output, remote: &str, source: &str) -> Error {
+impl Invocation<'_> {
+    /// Runs `git fetch` for one ref or commit, and has it write no ref but `landing`.
+    pub(super) fn fetch_ref(
+        self,
+        remote: &str,
+        source: &str,
+        landing: &str,
+        on_percent: &mut dyn FnMut(u32),
+        on_packet: &mut dyn FnMut(&str),
+    ) -> Result<Output> {
+        // git shows no progress while it receives a pack of few objects, however large they are.
+        let pulse = Pulse::new().at(&std::env::temp_dir())?;
+        let mut fetch = self.env("GIT_TRACE_PACKFILE", pulse.path()).args([
+            "fetch",
+            "--progress",
+            "--no-tags",
+            "--no-prune",
+            "--no-recurse-submodules",
+            "--no-write-fetch-head",
+            "--no-write-commit-graph",
+            "--no-auto-gc",
+            "--refmap=",
+            "--",
+            remote,
+            &format!("+{source}:{landing}"),
+        ]);
+        // A damaged ref of the user's, such as a sync tool's `main 2`, would fail the fetch. Nothing is pruned here.
+        fetch = fetch.env("GIT_REF_PARANOIA", "0");
+        fetch.process.pulse = Some(&pulse);
+        fetch.watch(on_percent, on_packet)
+    }
+}
+
+pub(super) fn refusal(output: &Output, remote: &str, source: &str) -> Error {
     match classify(&output.words) {
         ErrorCode::RefNotFound => Error::new(ErrorCode::RefNotFound, format!("`{remote}` has no `{source}`."))
             .with("git", output.words.as_str()),

@@ -70,6 +70,8 @@ pub(crate) struct Process<'a> {
     /// The code for a program that cannot be started.
     pub missing: ErrorCode,
     pub input: Vec<u8>,
+    /// Takes the place of `input`.
+    pub stdin: Option<Stdio>,
     /// A script's output is one stream of lines, and what it leaves running is part of it.
     pub script: bool,
     pub pulse: Option<&'a Pulse>,
@@ -88,7 +90,17 @@ impl Launcher {
             command.env_remove(name);
         }
         let name = program.to_owned();
-        Process { launcher: self, command, name, limit, missing, input: Vec::new(), script: false, pulse: None }
+        Process {
+            launcher: self,
+            command,
+            name,
+            limit,
+            missing,
+            input: Vec::new(),
+            stdin: None,
+            script: false,
+            pulse: None,
+        }
     }
 }
 
@@ -104,7 +116,7 @@ impl Process<'_> {
         })?;
 
         // The command keeps its ends open, which would hide the end of the output.
-        self.command.stdout(Stdio::null()).stderr(Stdio::null());
+        self.command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
 
         let status = thread::scope(|scope| {
             let (exited, exit) = mpsc::channel();
@@ -131,7 +143,7 @@ impl Process<'_> {
 
     fn connect(&mut self) -> io::Result<(Lines, Option<Spool>)> {
         if self.input.is_empty() {
-            self.command.stdin(Stdio::null());
+            self.command.stdin(self.stdin.take().unwrap_or_else(Stdio::null));
         } else {
             let mut input = tempfile::tempfile()?;
             input.write_all(&self.input)?;
