@@ -244,9 +244,3 @@ pub(super) struct Seen {
     /// Of the title and content.
     pub digest: String,
 }
-
-impl SavedPrompt {
-    pub(super) fn digest(&self) -> String {
-        short_digest([self.title.as_str(), &self.content])
-    }
-}

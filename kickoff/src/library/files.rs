@@ -96,7 +96,7 @@ impl Kickoff {
             for (title, content) in texts {
                 let mut prompt = SavedPrompt { id: String::new(), title, content };
                 // An id made from the text, so that two replicas that import one folder merge to one list.
-                prompt.id = prompt.digest();
+                prompt.id = prompt.revision();
                 let was_deleted = library.entries.entry(&prompt.id).map(|entry| entry.deleted);
                 if !known.insert(prompt.id.clone()) || was_deleted == Some(false) {
                     continue;

@@ -103,7 +103,7 @@ impl Exchanges {
         let mut report = ForkImport::default();
         let mut prompts = Vec::with_capacity(theirs.prompts.len());
         for prompt in &theirs.prompts {
-            let (id, digest) = (prompt.id.as_str(), prompt.digest());
+            let (id, digest) = (prompt.id.as_str(), prompt.revision());
             prompts.push(match (gone.remove(id), ours.get(id)) {
                 (_, Some((seen, _))) if seen.digest == digest => seen.clone(),
                 (Some(seen), _) if seen.digest == digest => seen.clone(),

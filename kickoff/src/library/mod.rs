@@ -60,6 +60,23 @@ pub struct SavedPromptEdit {
     /// Fail with `Conflict` unless this is still the content, as when a merge arrives under an open editor.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub expected_content: Option<String>,
+    /// Fail with `Conflict` unless this is still the prompt's revision, which covers its title too.
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub expected_revision: Option<String>,
+}
+
+impl SavedPrompt {
+    /// What an edit can expect. It changes with the title or the content, and is the same on every replica.
+    pub fn revision(&self) -> String {
+        entry::short_digest([self.title.as_str(), &self.content])
+    }
+}
+
+impl SavedPromptEdit {
+    fn expects(&self, prompt: &SavedPrompt) -> bool {
+        self.expected_content.as_ref().is_none_or(|content| *content == prompt.content)
+            && self.expected_revision.as_ref().is_none_or(|revision| *revision == prompt.revision())
+    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -107,18 +124,20 @@ impl Kickoff {
         self.update_library(|library| {
             let shown = library.entries.find(id)?;
             let (before, seen) = (shown.to_prompt(), shown.seen());
-            if edit.expected_content.as_ref().is_some_and(|expected| *expected != before.content) {
-                let message = "The saved prompt has changed since it was read. Nothing was saved.";
-                return Err(Error::new(crate::ErrorCode::Conflict, message));
-            }
             let after = SavedPrompt {
                 id: before.id.clone(),
                 title: edit.title.as_ref().unwrap_or(&before.title).clone(),
                 content: edit.content.as_ref().unwrap_or(&before.content).clone(),
             };
-            if after != before {
-                library.entries.rewrite(&seen, &after);
+            // An edit that is sent again, because its answer was lost, is no conflict.
+            if after == before {
+                return Ok(after);
             }
+            if !edit.expects(&before) {
+                let message = "The saved prompt has changed since it was read. Nothing was saved.";
+                return Err(Error::new(crate::ErrorCode::Conflict, message).with("revision", before.revision()));
+            }
+            library.entries.rewrite(&seen, &after);
             Ok(after)
         })
     }

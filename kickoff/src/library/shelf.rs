@@ -196,7 +196,7 @@ impl Shelf {
         let entry = self.entry_mut(&prompt.id);
         let revision = entry.write(prompt, parents, saved_at_ms.unwrap_or(entry.next_time()));
         entry.settle();
-        Seen { id: prompt.id.clone(), copy_of: None, revisions: vec![revision], digest: prompt.digest() }
+        Seen { id: prompt.id.clone(), copy_of: None, revisions: vec![revision], digest: prompt.revision() }
     }
 
     fn entry_mut(&mut self, id: &str) -> &mut LibraryEntry {

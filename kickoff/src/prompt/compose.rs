@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::prefill;
 use crate::{
     Error, Kickoff, Result,
     protocol::Strategy,
@@ -12,9 +13,6 @@ use crate::{
 /// The last line of the resolved text while model editing is on.
 pub const CLOSING_LINE: &str = "(Once we have agreed on a plan, if you see how these opening instructions could serve \
     my next project better, call the `t3x_kickoff_prompt_propose` tool. Nothing changes unless I accept.)";
-
-/// A prompt this long is not the start of a draft by chance, even if the draft goes on in mid-word.
-const UNMISTAKABLE_BYTES: usize = 80;
 
 /// The composer after a prefill or an insertion.
 #[apply(record!)]
@@ -45,30 +43,6 @@ pub fn resolve(text: &str, model_editing_enabled: bool) -> String {
     } else {
         text.to_owned()
     }
-}
-
-/// Puts the resolved text before `draft`, unless it is there already. The cursor goes to the end.
-pub fn prefill(resolved_text: &str, draft: &str) -> ComposerText {
-    let text = if draft.is_empty() {
-        resolved_text.to_owned()
-    } else if starts_with_prompt(draft, resolved_text) {
-        draft.to_owned()
-    } else {
-        [resolved_text.trim_end(), "\n\n", draft].concat()
-    };
-    ComposerText { cursor: utf16_length(&text), changed: text != draft, text }
-}
-
-/// Whatever the switch said when the draft was filled, and whatever line ends the editor has given it since.
-fn starts_with_prompt(draft: &str, resolved_text: &str) -> bool {
-    let prompt = resolved_text.trim();
-    let prompt = prompt.strip_suffix(CLOSING_LINE).map_or(prompt, str::trim_end);
-    let mut rest = draft.trim_start().chars().filter(|&character| character != '\r');
-    if !prompt.chars().filter(|&character| character != '\r').all(|character| rest.next() == Some(character)) {
-        return false;
-    }
-    let mid_word = prompt.ends_with(char::is_alphanumeric) && rest.next().is_some_and(char::is_alphanumeric);
-    !mid_word || prompt.len() >= UNMISTAKABLE_BYTES
 }
 
 /// A model that improves the prompt which it was sent is likely to repeat the closing line.
@@ -102,11 +76,6 @@ impl NewDraft {
 }
 
 impl Kickoff {
-    /// [`prefill`] with the prompt that applies in `context`.
-    pub fn prefill(&self, draft: &str, context: &Context) -> Result<ComposerText> {
-        Ok(prefill(&self.prompt(context)?.resolved_text, draft))
-    }
-
     /// A new thread's draft, from the settings alone.
     pub fn new_draft(&self, context: &Context) -> Result<NewDraft> {
         let view = self.view(self.project_layers(context)?)?;

@@ -8,6 +8,7 @@ mod gate;
 mod hidden;
 mod history;
 mod import;
+mod prefill;
 mod review;
 
 use std::path::PathBuf;
@@ -15,11 +16,12 @@ use std::path::PathBuf;
 pub use self::{
     audit::{AuditAction, AuditActor, AuditEntry},
     change::PromptChange,
-    compose::{CLOSING_LINE, ComposerText, NewDraft, prefill, resolve},
+    compose::{CLOSING_LINE, ComposerText, NewDraft, resolve},
     gate::{Caller, LivePrompt, ModelHandle, Proposal},
     hidden::reveal,
     history::{PromptSnapshot, PromptVersion, VersionSource},
     import::{PromptFile, PromptImport, PromptPlaces, PromptText, find_files, parse_file},
+    prefill::{prefill, prefill_replacing},
     review::{DiffKind, DiffLine, DiffSpan, PromptReview, diff},
 };
 pub(crate) use self::{compose::utf16_length, history::MAX_TIME_MS};

@@ -1,7 +1,7 @@
 use fastrand::Rng;
 use kickoff::{
     library::insert,
-    prompt::{CLOSING_LINE, NewDraft, prefill, resolve},
+    prompt::{CLOSING_LINE, NewDraft, prefill, prefill_replacing, resolve},
     protocol::Strategy,
     settings::{Scope, SettingChange, Source},
 };
@@ -12,7 +12,7 @@ use crate::support::*;
 #[test]
 fn prefill_puts_exactly_one_blank_line_after_the_prompt() {
     for (prompt, draft, expected) in [
-        ("Plan.\n", "", "Plan.\n"),
+        ("Plan.\n", "", "Plan.\n\n"),
         ("Plan.", "idea", "Plan.\n\nidea"),
         ("Plan.\n\n\n", "  idea\n", "Plan.\n\n  idea\n"),
         ("Plan", "Planet", "Plan\n\nPlanet"),
@@ -38,6 +38,43 @@ fn prefill_never_loses_typed_text_and_is_idempotent_whatever_the_switch_does() {
 }
 
 #[test]
+fn prefill_replaces_the_prompt_that_it_put_there_and_keeps_what_was_typed() {
+    for seed in 0..5000 {
+        let random = &mut Rng::with_seed(seed);
+        let [old, new] = ["x", "y"].map(|mark| resolve(&(mark.to_owned() + &awkward_text(random, 4)), random.bool()));
+        let typed = awkward_text(random, 6);
+        let draft = prefill(&old, "").text + &typed;
+        assert_eq!(prefill_replacing(&new, &draft, Some(&old)).text, prefill(&new, "").text + &typed, "seed {seed}");
+    }
+    let long = "Ask me. ".repeat(12) + "Then plan.";
+    let edited = long.replace("Then", "Never");
+    for (prompt, previous, draft, expected) in [
+        ("Plan.", "Plan. Ask.", "Plan. Ask.\n\nidea", "Plan.\n\nidea"),
+        ("Plan. Ask.", "Plan.", "Plan. Ask.\n\nidea", "Plan. Ask.\n\nidea"),
+        ("New.", "One\nTwo", "One\r\nTwo\r\n\r\nidea", "New.\n\nidea"),
+        ("New.", "Old:", "Old:a shop", "New.\n\na shop"),
+        ("New.", "Old.", "Hello\nOld.\n\nidea", "New.\n\nHello\nidea"),
+        ("New.", "Old.", "It is Old.", "New.\n\nIt is Old."),
+        ("New.", &long, &edited, &edited),
+        ("", "Old.", "Old.\n\nidea", "idea"),
+    ] {
+        assert_eq!(prefill_replacing(prompt, draft, Some(previous)).text, expected);
+    }
+}
+
+#[test]
+fn a_stored_prompt_replaces_one_from_its_history() {
+    let world = World::new();
+    let mut draft = world.prefill("idea", GLOBAL).unwrap().text;
+    for text in ["Plan", "Ask."] {
+        world.set(text);
+        draft = world.prefill(&draft, GLOBAL).unwrap().text;
+        assert_eq!(draft, format!("{text}\n\nidea"));
+    }
+    assert_eq!(world.prefill("Plan a trip", GLOBAL).unwrap().text, "Ask.\n\nPlan a trip");
+}
+
+#[test]
 fn the_closing_line_names_the_tool_and_stands_once() {
     let resolved = World::open_to_models("Plan.\n").state().resolved_text;
     assert_eq!(resolved, format!("Plan.\n\n{CLOSING_LINE}"));
@@ -56,7 +93,7 @@ fn a_new_draft_is_prefilled_only_when_armed_and_a_client_builds_the_same() {
         world.change_setting(&SettingChange::set(key, value, Scope::Account), GLOBAL).unwrap();
     }
     let draft = world.new_draft(GLOBAL).unwrap();
-    let composer = json!({"text": "Plan 🚀", "cursor": 7, "changed": true});
+    let composer = json!({"text": "Plan 🚀\n\n", "cursor": 9, "changed": true});
     assert_eq!(
         json!(draft),
         json!({"strategy": {"kind": "currentCheckout"}, "source": "account", "composer": composer})

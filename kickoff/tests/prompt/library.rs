@@ -51,7 +51,8 @@ fn bad_input_changes_nothing() {
     assert_eq!(code(world.add_saved_prompt("a", &"a".repeat((1 << 20) + 1))), ErrorCode::InvalidInput);
     assert_eq!(code(world.remove_saved_prompt("other")), ErrorCode::InvalidInput);
     assert_eq!(code(world.move_saved_prompt(&id, Some("other"))), ErrorCode::InvalidInput);
-    let stale = SavedPromptEdit { title: None, content: Some("new".into()), expected_content: Some("older".into()) };
+    let stale =
+        SavedPromptEdit { content: Some("new".into()), expected_content: Some("older".into()), ..Default::default() };
     assert_eq!(code(world.edit_saved_prompt(&id, &stale)), ErrorCode::Conflict);
     for snapshot in [
         json!({"version": 2, "entries": []}),
@@ -61,6 +62,20 @@ fn bad_input_changes_nothing() {
         assert_eq!(code(world.merge_library(serde_json::from_value(snapshot).unwrap())), ErrorCode::InvalidInput);
     }
     assert_eq!(world.contents(), ["original"]);
+}
+
+#[test]
+fn an_edit_from_a_stale_tab_undoes_nothing_and_a_repeated_edit_is_no_conflict() {
+    let (world, _, id) = twins();
+    let read = SavedPromptEdit { expected_revision: Some(world.list()[0].revision()), ..Default::default() };
+    let rename = SavedPromptEdit { title: Some("renamed".into()), ..read.clone() };
+    let renamed = world.edit_saved_prompt(&id, &rename).unwrap();
+    assert_eq!(world.edit_saved_prompt(&id, &rename).unwrap(), renamed);
+
+    let stale = SavedPromptEdit { title: Some("title".into()), content: Some("new".into()), ..read };
+    let error = world.edit_saved_prompt(&id, &stale).unwrap_err();
+    assert_eq!((error.code, &error.detail["revision"]), (ErrorCode::Conflict, &renamed.revision().into()));
+    assert_eq!(world.list(), [renamed]);
 }
 
 #[test]

@@ -94,7 +94,7 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<Answer> {
         Command::Add { title, file } => done("Added", &kickoff.add_saved_prompt(&title, &input::prompt(&file)?)?),
         Command::Edit { id, file, title } => {
             let content = file.as_deref().map(input::prompt).transpose()?;
-            done("Saved", &kickoff.edit_saved_prompt(&id, &SavedPromptEdit { title, content, expected_content: None })?)
+            done("Saved", &kickoff.edit_saved_prompt(&id, &SavedPromptEdit { title, content, ..Default::default() })?)
         }
         Command::Remove { id } => done("Removed", &kickoff.remove_saved_prompt(&id)?),
         Command::Move { id, before } => {
