@@ -27,11 +27,12 @@
 
 #![cfg_attr(not(test), warn(clippy::unwrap_used))]
 
-#[cfg(feature = "workspace")]
-mod contents;
+mod choice;
 #[cfg(feature = "workspace")]
 mod control;
 mod error;
+#[cfg(feature = "workspace")]
+mod files;
 #[cfg(feature = "uniffi")]
 #[doc(hidden)]
 pub mod foreign;
@@ -39,21 +40,38 @@ pub mod foreign;
 mod git;
 mod json;
 pub mod library;
+#[cfg(feature = "workspace")]
+mod locks;
 #[cfg(feature = "mcp")]
 pub mod mcp;
 #[cfg(feature = "workspace")]
+mod parallel;
+#[cfg(feature = "workspace")]
 mod process;
+#[cfg(feature = "workspace")]
+mod project;
 pub mod prompt;
 pub mod protocol;
 pub mod settings;
+mod settings_calls;
+#[cfg(feature = "workspace")]
+mod setup;
+#[cfg(feature = "workspace")]
+mod spare;
 mod stamp;
 mod state;
 mod store;
 mod text;
+#[cfg(feature = "workspace")]
+mod thread;
 pub mod tools;
+#[cfg(feature = "workspace")]
+mod trust;
 mod wire;
 #[cfg(feature = "workspace")]
 pub mod workspace;
+#[cfg(feature = "workspace")]
+mod worktree;
 
 #[cfg(feature = "workspace")]
 pub use crate::control::CancelToken;

@@ -10,7 +10,7 @@ use super::{
     command::{Invocation, option},
     fields, path_bytes, path_from,
 };
-use crate::{Error, ErrorCode, Result, contents, error::At, stamp};
+use crate::{Error, ErrorCode, Result, error::At, files::have_same_content, stamp};
 
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Status {
@@ -111,7 +111,7 @@ impl Git {
             .args([option("--prefix", scratch.path().join(""))]);
         // A file that it fails to write differs below.
         checkout.input(files.iter().map(|path| path_bytes(path))).run()?;
-        files.retain(|path| !contents::are_same(&scratch.path().join(path), &repo.root().join(path)));
+        files.retain(|path| !have_same_content(&scratch.path().join(path), &repo.root().join(path)));
         Ok(files)
     }
 

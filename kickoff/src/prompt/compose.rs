@@ -78,7 +78,7 @@ impl NewDraft {
 impl Kickoff {
     /// A new thread's draft, from the settings alone.
     pub fn new_draft(&self, context: &Context) -> Result<NewDraft> {
-        let view = self.view(self.project_layers(context)?)?;
+        let view = self.settings_view(context)?;
         NewDraft::build(&view, context.layers.as_ref(), || Ok(self.prompt(context)?.resolved_text))
     }
 }

@@ -1,16 +1,19 @@
 //! What a client and an environment say to each other about a new thread. None of it needs git.
 
-mod choice;
-mod draft;
 mod plan;
 mod progress;
+mod request;
 mod workspace;
 
-pub(crate) use self::draft::validate_branch;
 pub use self::{
-    choice::{Choice, ChoiceKind},
-    draft::{Draft, Request, Strategy, WorkspaceKind},
     plan::{Blocker, Plan, Warning, WarningKind},
     progress::{Progress, Stage, StageStatus},
+    request::Request,
     workspace::{Freshness, SetupOutcome, Workspace, WorkspaceState},
+};
+#[cfg(feature = "workspace")]
+pub(crate) use crate::settings::validate_branch;
+pub use crate::{
+    choice::{Choice, ChoiceKind},
+    settings::draft::{Draft, Strategy, WorkspaceKind},
 };

@@ -5,10 +5,12 @@ use std::{collections::BTreeMap, path::Path};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::Scope::{self, Account, Device, Environment, Project};
+use super::{
+    Scope::{self, Account, Device, Environment, Project},
+    Strategy, validate_branch,
+};
 use crate::{
     Error, ErrorCode, Result,
-    protocol::{Strategy, validate_branch},
     wire::{Json, MAX_JSON_DEPTH, apply, input, names},
 };
 

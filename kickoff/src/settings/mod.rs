@@ -1,14 +1,17 @@
 //! Settings in layers: which keys exist, which value wins, and where it is stored.
 
+pub(crate) mod draft;
 mod keys;
 mod resolve;
 mod stored;
 
 use std::path::PathBuf;
 
-#[cfg(feature = "workspace")]
-pub(crate) use self::stored::ProjectLayers;
-pub(crate) use self::{keys::validate_host_keys, stored::ScopeFile};
+pub(crate) use self::{
+    draft::{Draft, Strategy, validate_branch},
+    keys::validate_host_keys,
+    stored::{ProjectLayers, ScopeFile, StoredScopes},
+};
 pub use self::{
     keys::{KeyDefinition, SetupStep, Submodules},
     resolve::{Layers, Overridden, Setting, SettingsView},

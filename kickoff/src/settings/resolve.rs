@@ -1,9 +1,8 @@
 //! Which value wins. Pure, so that a phone and an environment agree.
 
-use super::{KeyDefinition, Scope, Source, keys};
+use super::{Draft, KeyDefinition, Scope, Source, keys, validate_branch};
 use crate::{
     Error, Result,
-    protocol::{Draft, validate_branch},
     text::redact,
     wire::{Json, JsonObject, apply, input, record},
 };

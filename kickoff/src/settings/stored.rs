@@ -112,32 +112,20 @@ pub(crate) struct ProjectLayers {
     pub project_file: JsonObject,
 }
 
-impl Kickoff {
-    /// Every setting, with its source.
-    pub fn settings(&self, context: &Context) -> Result<Vec<Setting>> {
-        self.view(self.project_layers(context)?)?.resolve(context.layers.as_ref(), None)
-    }
+/// The stored scopes of one state directory.
+pub(crate) struct StoredScopes<'a>(pub &'a Kickoff);
 
-    /// One setting, with its source.
-    pub fn setting(&self, key: &str, context: &Context) -> Result<Setting> {
-        self.view(self.project_layers(context)?)?.resolve_key(key, context.layers.as_ref(), None)
-    }
-
+impl StoredScopes<'_> {
     /// Validates and durably stores one value.
-    pub fn change_setting(&self, change: &SettingChange, context: &Context) -> Result<SettingWritten> {
+    pub fn change(&self, change: &SettingChange, project: ProjectLayers, context: &Context) -> Result<SettingWritten> {
         let SettingChange { key, scope, expected_revision, .. } = change.clone();
         let value = change.value.clone().unwrap_or_default();
-        let keys = keys::all(&self.host_keys);
+        let keys = keys::all(&self.0.host_keys);
         let definition = keys::find(&keys, &key)?;
         definition.validate_scope(scope)?;
         if !value.is_null() {
             definition.validate(&value, scope)?;
         }
-        #[cfg(feature = "workspace")]
-        if let ("workspaceRoot", Some(root), Some(project)) = (key.as_str(), value.as_str(), &context.project) {
-            crate::workspace::validate_root(root, project)?;
-        }
-        let project = self.project_layers(context)?;
         let store = self.scope_store(scope, project.id.as_deref())?;
 
         // Resolved first, so that a write is never both stored and reported as failed.
@@ -159,13 +147,13 @@ impl Kickoff {
     }
 
     /// What one scope holds, with the revisions that a write may expect.
-    pub fn stored_settings(&self, scope: Scope, context: &Context) -> Result<Vec<StoredSetting>> {
-        Ok(self.scope_store(scope, self.project_layers(context)?.id.as_deref())?.read()?.all())
+    pub fn values(&self, scope: Scope, project: &ProjectLayers) -> Result<Vec<StoredSetting>> {
+        Ok(self.scope_store(scope, project.id.as_deref())?.read()?.all())
     }
 
     /// A view without secrets, from which a client resolves the same answers.
-    pub fn export_settings(&self, context: &Context) -> Result<SettingsView> {
-        let mut view = self.view(self.project_layers(context)?)?;
+    pub fn export(&self, project: ProjectLayers, context: &Context) -> Result<SettingsView> {
+        let mut view = self.view(project)?;
         view.resolve(context.layers.as_ref(), None)?;
         let mut passed = context.layers.clone().unwrap_or_default();
         for scope in Scope::ALL {
@@ -177,8 +165,6 @@ impl Kickoff {
     }
 
     /// What a client passes with its calls to an environment: its device's and account's values.
-    ///
-    /// Only Kickoff's own keys are among them, since an environment refuses a key that it does not know.
     pub fn client_layers(&self) -> Result<Layers> {
         let keys = keys::all(&[]);
         let layer = |scope| {
@@ -196,7 +182,7 @@ impl Kickoff {
 
     /// Merges another replica's account settings key by key: the later write wins, in any order of merging.
     pub fn merge_account(&self, theirs: &AccountSnapshot) -> Result<AccountSnapshot> {
-        let keys = keys::all(&self.host_keys);
+        let keys = keys::all(&self.0.host_keys);
         for setting in &theirs.settings {
             keys::validate_size(&setting.value)?;
             // A key that only the other replica knows is carried along.
@@ -219,12 +205,12 @@ impl Kickoff {
         })
     }
 
-    pub(crate) fn view(&self, project: ProjectLayers) -> Result<SettingsView> {
-        let root = self.home.join("worktrees").to_string_lossy().into();
+    pub fn view(&self, project: ProjectLayers) -> Result<SettingsView> {
+        let root = self.0.home.join("worktrees").to_string_lossy().into();
         let mut view = SettingsView {
             project_file: project.project_file,
             defaults: JsonObject::from_iter([("workspaceRoot".to_owned(), root)]),
-            host_keys: self.host_keys.to_vec(),
+            host_keys: self.0.host_keys.to_vec(),
             ..SettingsView::default()
         };
         for scope in Scope::ALL.into_iter().filter(|&scope| scope != Scope::Project || project.id.is_some()) {
@@ -239,14 +225,6 @@ impl Kickoff {
             (Scope::Project, None) => return Err(Error::invalid("The project scope needs a project.")),
             _ => scope.to_string(),
         };
-        Ok(self.store("settings", &name))
-    }
-
-    #[cfg(not(feature = "workspace"))]
-    pub(crate) fn project_layers(&self, context: &Context) -> Result<ProjectLayers> {
-        match context.project {
-            Some(_) => Err(Error::invalid("Only an environment knows projects. Resolve the view that it exports.")),
-            None => Ok(ProjectLayers::default()),
-        }
+        Ok(self.0.store("settings", &name))
     }
 }

@@ -5,6 +5,7 @@ use std::time::Instant;
 use crate::{
     Error, Kickoff, Result,
     git::Transport,
+    project::{ProjectContext, remote_name},
     settings::Context,
     text::redact,
     wire::{apply, record, tagged},
@@ -48,12 +49,13 @@ pub enum Probe {
 
 impl Kickoff {
     /// Reports the project's remote, transport and credential helper, and probes the remote. It fetches nothing.
+    #[tracing::instrument(skip_all)]
     pub fn inspect_connection(&self, context: &Context) -> Result<Connection> {
-        let site = self.site_of(context)?;
-        let (repo, config, remote) = (site.repo()?, site.git_config()?, site.remote()?);
-        let url = site.git.remote_url(repo, &remote)?;
+        let project = ProjectContext::of(self, context)?;
+        let (repo, config, remote) = (project.repo()?, project.git_config()?, remote_name(&project)?);
+        let url = project.git.remote_url(repo, &remote)?;
         let started = Instant::now();
-        let probe = match site.git.ask_default(repo, &remote) {
+        let probe = match project.git.ask_default(repo, &remote) {
             Ok((sha, default_branch)) => Probe::Reached { default_branch, sha: sha.to_string() },
             Err(error) => Probe::Failed { error },
         };

@@ -5,22 +5,23 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{
-    prepare::undo_building,
-    project::{Place, Project},
-    record::{self, Phase, Record, Thread, Tree},
-    remove::{KeepReason, KeepReasonKind},
-    site::Site,
-    spare::{self, Spare, SpareRecord},
-};
+use super::remove::{UnsavedWork, reasons_to_keep, remove};
 use crate::{
     ErrorCode, Kickoff, Result,
     git::Repo,
+    locks::LockName,
+    project::{Project, ProjectContext, ProjectLocation, fetch_ref_prefix, known_default_commit},
     protocol::{Freshness, WorkspaceKind},
     settings::Context,
+    spare::{SPARES_FOLDER, Spare, SpareRecord},
     stamp,
     store::Lock,
+    thread::{
+        LockedThread, OwnWorktree, State, THREADS_FOLDER, Thread, ThreadRecord, finish_removal, locate_project,
+        undo_half_written,
+    },
     wire::{apply, display_as_json_name, names, record},
+    worktree::{KeepReason, KeepReasonKind},
 };
 
 /// What gc did, or would do.
@@ -72,12 +73,14 @@ impl GcEntry {
 
 impl Kickoff {
     /// Says what [`apply_gc`](Self::apply_gc) would do, and why each workspace would stay. It changes nothing.
+    #[tracing::instrument(skip_all)]
     pub fn preview_gc(&self, context: &Context) -> Result<GcReport> {
         Collector { kickoff: self, context, apply: false }.run()
     }
 
     /// Removes the released workspaces that are past retention or have no commit of their own, with the checks of
     /// [`remove`](Self::remove). It covers every project, and also clears old spares and mends what a crash left.
+    #[tracing::instrument(skip_all)]
     pub fn apply_gc(&self, context: &Context) -> Result<GcReport> {
         Collector { kickoff: self, context, apply: true }.run()
     }
@@ -102,150 +105,154 @@ impl Collector<'_> {
             self.kickoff.control.cancel.check()
         };
         let named = self.context.project.as_deref().and_then(|project| Project::open(project).ok());
-        let mut places: Vec<Place> = Vec::from_iter(named.map(|project| project.place));
+        let mut projects: Vec<ProjectLocation> = Vec::from_iter(named.map(|project| project.location));
 
         // Spares first, since one that was touched becomes a released workspace.
-        for store in self.kickoff.stores::<SpareRecord>(spare::FOLDER)? {
+        for store in self.kickoff.stores::<SpareRecord>(SPARES_FOLDER)? {
             match store.read() {
                 Ok(record) => {
-                    note(&record.plot.path, None, self.spare(&record))?;
-                    places.push(record.project);
+                    note(&record.location.path, None, self.spare(&record))?;
+                    projects.push(record.project);
                 }
                 Err(error) => note(store.path(), None, Err(error))?,
             }
         }
-        for store in self.kickoff.stores::<Record>(record::FOLDER)? {
+        for store in self.kickoff.stores::<ThreadRecord>(THREADS_FOLDER)? {
             match store.read() {
                 Ok(record) => {
-                    if let Some(tree) = &record.tree {
-                        note(&tree.plot.path, Some(&record.thread_id), self.thread(&record, tree))?;
+                    if let Some(worktree) = record.worktree() {
+                        note(&worktree.location.path, Some(&record.thread_id), self.thread(&record, worktree))?;
                     } else if self.apply && is_stale_attempt(&record) {
                         note(store.path(), Some(&record.thread_id), self.forget(&record))?;
                     }
-                    places.push(record.project);
+                    projects.push(record.project);
                 }
                 Err(error) => note(store.path(), None, Err(error))?,
             }
         }
         let repositories: BTreeMap<_, _> =
-            places.iter().filter_map(|place| Some((place.repository.as_deref()?, place))).collect();
-        for (repository, place) in repositories {
-            note(repository, None, self.landing_refs(place))?;
+            projects.iter().filter_map(|location| Some((location.repository.as_deref()?, location))).collect();
+        for (repository, location) in repositories {
+            note(repository, None, self.fetch_refs(location))?;
         }
         Ok(GcReport { applied: self.apply, entries })
     }
 
     /// A project layer that the caller passes is about the caller's project alone.
-    fn context_for(&self, place: &Place) -> Context {
+    fn context_for(&self, location: &ProjectLocation) -> Context {
         let mut context = self.context.clone();
         if let Some(layers) = &mut context.layers {
             let named = context.project.as_deref().and_then(|project| Project::open(project).ok());
-            layers.project.take_if(|_| named.is_none_or(|project| project.place.id() != place.id()));
+            layers.project.take_if(|_| named.is_none_or(|project| project.location.id() != location.id()));
         }
         context
     }
 
     fn spare(&self, record: &SpareRecord) -> Result<Option<GcEntry>> {
         let context = self.context_for(&record.project);
-        let site = self.kickoff.site(Project::reopen(&record.project), context.layers.as_ref())?;
-        if record.plot.owner.is_empty() || (record.is_usable(&site) && site.repo().is_ok() && record.plot.path.exists())
+        let project = ProjectContext::reopen(self.kickoff, &record.project, context.layers.as_ref())?;
+        if record.location.owner.is_empty()
+            || (record.is_usable(&project) && project.repo().is_ok() && record.location.path.exists())
         {
             return Ok(None);
         }
-        let Some(spare) = Spare::lock(&site, record)? else { return Ok(None) };
+        let Some(spare) = Spare::lock(&project, record)? else { return Ok(None) };
         if self.apply {
             spare.retire()?;
         }
         // If it was touched, it is listed again as a workspace.
-        Ok((!self.apply || !record.plot.path.exists()).then(|| GcEntry::new(GcAction::Remove, &record.plot.path)))
+        Ok((!self.apply || !record.location.path.exists())
+            .then(|| GcEntry::new(GcAction::Remove, &record.location.path)))
     }
 
-    fn thread(&self, record: &Record, tree: &Tree) -> Result<Option<GcEntry>> {
-        let stays =
-            |kind, message: &str| Ok(Some(GcEntry::kept(&tree.plot.path, vec![KeepReason::new(kind, message)])));
-        let is_half_done =
-            |tree: &Tree| tree.removal.is_some() || matches!(tree.phase, Phase::Building | Phase::Rebuilding);
-        let is_settled = |record: &Record, tree: &Tree| match () {
-            () if is_half_done(tree) => None,
-            () if tree.phase == Phase::Removed => Some(Ok(None)),
-            () if record.released_at_ms.is_none() => {
-                Some(stays(KeepReasonKind::NotReleased, "Its thread is not archived."))
-            }
-            () => None,
+    fn thread(&self, record: &ThreadRecord, worktree: &OwnWorktree) -> Result<Option<GcEntry>> {
+        let stays = |kind, message| Some(GcEntry::kept(&worktree.location.path, vec![KeepReason::new(kind, message)]));
+        let needs_mending =
+            |own: &OwnWorktree| own.state().is_half_written() || matches!(own.state(), State::Removing { .. });
+        // The entry of a worktree that gc has nothing to do about.
+        let left_alone = |record: &ThreadRecord, own: &OwnWorktree| match record.released_at_ms {
+            _ if needs_mending(own) => None,
+            _ if own.is_removed() => Some(None),
+            None => Some(stays(KeepReasonKind::NotReleased, "Its thread is not archived.")),
+            Some(_) => None,
         };
-        if let Some(answer) = is_settled(record, tree) {
-            return answer;
+        if let Some(entry) = left_alone(record, worktree) {
+            return Ok(entry);
         }
-        let (thread, context) = (self.kickoff.thread(&record.thread_id)?, self.context_for(&record.project));
-        let Some(_busy) = thread.try_occupy()? else {
-            return stays(KeepReasonKind::Held, "Another call is working on it.");
+        let (thread, context) = (Thread::new(self.kickoff, &record.thread_id)?, self.context_for(&record.project));
+        let Some(thread) = thread.try_lock()? else {
+            return Ok(stays(KeepReasonKind::Held, "Another call is working on it."));
         };
         // It may have been resumed while gc was busy with others.
-        let record = thread.store.read()?;
-        let Some(tree) = &record.tree else { return Ok(None) };
-        match is_settled(&record, tree) {
-            Some(answer) => answer,
-            None if is_half_done(tree) => self.mend(&thread, &context, tree),
-            None => self.collect(&thread, &context, &record, tree.clone()),
+        let record = thread.read()?;
+        let Some(worktree) = record.worktree() else { return Ok(None) };
+        match left_alone(&record, worktree) {
+            Some(entry) => Ok(entry),
+            None if needs_mending(worktree) => self.mend(&thread, &context, worktree),
+            None => self.collect(&thread, &context, &record, worktree.clone()),
         }
     }
 
-    fn mend(&self, thread: &Thread, context: &Context, tree: &Tree) -> Result<Option<GcEntry>> {
-        let mut entry = GcEntry::new(GcAction::Mend, &tree.plot.path);
+    fn mend(&self, thread: &LockedThread, context: &Context, worktree: &OwnWorktree) -> Result<Option<GcEntry>> {
+        let mut entry = GcEntry::new(GcAction::Mend, &worktree.location.path);
         if self.apply {
-            undo_building(thread, context.layers.as_ref())?;
-            entry.salvage = thread.finish_removal(&thread.site(context)?)?.and_then(|removed| removed.salvage);
+            undo_half_written(thread, context.layers.as_ref())?;
+            entry.salvage =
+                finish_removal(thread, &locate_project(thread, context)?)?.and_then(|removed| removed.salvage);
             // A removal that had not begun is taken up again.
-            let record = thread.store.read()?;
-            if let Some(tree) =
-                record.tree.clone().filter(|tree| tree.phase != Phase::Removed && record.released_at_ms.is_some())
+            let record = thread.read()?;
+            if let Some(worktree) = record.worktree().filter(|own| !own.is_removed() && record.released_at_ms.is_some())
             {
-                return self.collect(thread, context, &record, tree);
+                return self.collect(thread, context, &record, worktree.clone());
             }
         }
         Ok(Some(entry))
     }
 
-    fn collect(&self, thread: &Thread, context: &Context, record: &Record, mut tree: Tree) -> Result<Option<GcEntry>> {
-        let path = tree.plot.path.clone();
-        let site = match self.apply {
-            true => thread.site(context)?,
-            false => self.kickoff.site(Project::reopen(&record.project), context.layers.as_ref())?,
+    fn collect(
+        &self,
+        thread: &LockedThread,
+        context: &Context,
+        record: &ThreadRecord,
+        mut worktree: OwnWorktree,
+    ) -> Result<Option<GcEntry>> {
+        let path = worktree.location.path.clone();
+        let project = match self.apply {
+            true => locate_project(thread, context)?,
+            false => ProjectContext::reopen(self.kickoff, &record.project, context.layers.as_ref())?,
         };
-        let vanished = site.repo().is_err() && !path.exists();
-        if !vanished && !is_due(&site, record, &tree)? {
+        let vanished = project.repo().is_err() && !path.exists();
+        if !vanished && !is_due(&project, record, &worktree)? {
             let message = "It has commits that the default branch lacks, and was archived recently.";
             return Ok(Some(GcEntry::kept(&path, vec![KeepReason::new(KeepReasonKind::WithinRetention, message)])));
         }
         if self.apply {
-            return Ok(Some(GcEntry {
-                salvage: thread.remove(context, false)?.salvage,
-                ..GcEntry::new(GcAction::Remove, &path)
-            }));
+            let salvage = remove(thread, context, UnsavedWork::Keep)?.salvage;
+            return Ok(Some(GcEntry { salvage, ..GcEntry::new(GcAction::Remove, &path) }));
         }
-        let reasons = if vanished { Vec::new() } else { thread.reasons_to_keep(&site, &mut tree)? };
+        let reasons = if vanished { Vec::new() } else { reasons_to_keep(thread, &project, &mut worktree)? };
         Ok(Some(if reasons.is_empty() { GcEntry::new(GcAction::Remove, &path) } else { GcEntry::kept(&path, reasons) }))
     }
 
-    fn forget(&self, record: &Record) -> Result<Option<GcEntry>> {
-        let thread = self.kickoff.thread(&record.thread_id)?;
-        if let Some(_busy) = thread.try_occupy()?
-            && is_stale_attempt(&thread.store.read()?)
+    fn forget(&self, record: &ThreadRecord) -> Result<Option<GcEntry>> {
+        let thread = Thread::new(self.kickoff, &record.thread_id)?;
+        if let Some(thread) = thread.try_lock()?
+            && is_stale_attempt(&thread.read()?)
         {
-            thread.store.delete_for_good()?;
+            thread.delete_record()?;
         }
         Ok(None)
     }
 
     /// Clears the refs that killed fetches left.
-    fn landing_refs(&self, place: &Place) -> Result<Option<GcEntry>> {
-        let context = self.context_for(place);
-        let site = self.kickoff.site(Project::reopen(place), context.layers.as_ref())?;
-        let Ok(repo) = site.repo() else { return Ok(None) };
-        let prefix = self.kickoff.landing_prefix();
+    fn fetch_refs(&self, location: &ProjectLocation) -> Result<Option<GcEntry>> {
+        let context = self.context_for(location);
+        let project = ProjectContext::reopen(self.kickoff, location, context.layers.as_ref())?;
+        let Ok(repo) = project.repo() else { return Ok(None) };
+        let prefix = fetch_ref_prefix(self.kickoff);
         let (left, locks) = (repo.refs_under(&prefix)?, repo.ref_locks_under(&prefix)?);
         if (left.is_empty() && locks.is_empty())
-            || Lock::try_exclusive(&self.kickoff.fetching_lock(&repo.common_dir))?.is_none()
+            || Lock::try_exclusive(&LockName::Fetching(&repo.common_dir).path(self.kickoff))?.is_none()
         {
             return Ok(None);
         }
@@ -254,34 +261,34 @@ impl Collector<'_> {
             let _ = std::fs::remove_file(lock);
         }
         for name in left.iter().filter(|_| self.apply) {
-            site.git.settle_fetch(repo, Some(name), None);
+            project.git.settle_fetch(repo, Some(name), None);
         }
         Ok(Some(GcEntry::new(GcAction::Mend, &repo.common_dir)))
     }
 }
 
 /// Whether a record holds only the offer of a start that failed a week ago or more.
-fn is_stale_attempt(record: &Record) -> bool {
+fn is_stale_attempt(record: &ThreadRecord) -> bool {
     record.path().is_none()
         && record.intent.is_some()
         && stamp::now_ms().saturating_sub(record.created_at_ms) > 7 * 86_400_000
 }
 
-/// Whether a released tree is past retention, or has no commit that the default branch lacks.
-fn is_due(site: &Site, record: &Record, tree: &Tree) -> Result<bool> {
+/// Whether a released worktree is past retention, or has no commit that the default branch lacks.
+fn is_due(project: &ProjectContext, record: &ThreadRecord, worktree: &OwnWorktree) -> Result<bool> {
     let released_for = stamp::now_ms().saturating_sub(record.released_at_ms.unwrap_or(i64::MAX));
-    if u64::try_from(released_for).is_ok_and(|released_for| released_for >= site.config.retention_ms) {
+    if u64::try_from(released_for).is_ok_and(|released_for| released_for >= project.settings.retention_ms) {
         return Ok(true);
     }
-    let repo = site.repo()?;
-    let head = match Repo::open_git_dir(&tree.plot.registration(&repo.common_dir).git_dir) {
+    let repo = project.repo()?;
+    let head = match Repo::open_git_dir(&worktree.location.registration(&repo.common_dir).git_dir) {
         Ok(own) => own.head(),
-        Err(_) => tree.branch.as_ref().and_then(|branch| repo.commit_of(&format!("refs/heads/{branch}"))),
+        Err(_) => worktree.branch.name.as_ref().and_then(|name| name.tip(repo)),
     };
-    let Some(head) = head else { return Ok(!tree.plot.path.exists()) };
+    let Some(head) = head else { return Ok(!worktree.location.path.exists()) };
     // The tracking ref may lag behind the commit that the thread began with.
     let fresh = record.intent.as_ref().is_some_and(|intent| intent.strategy.kind() == WorkspaceKind::FreshWorktree);
-    let began = tree.base.as_ref().filter(|base| fresh && base.freshness == Freshness::Fetched);
-    let default = Vec::from_iter(site.known_commit()?.into_iter().chain(began.map(|base| base.sha.clone())));
+    let began = worktree.base.as_ref().filter(|base| fresh && base.freshness == Freshness::Fetched);
+    let default = Vec::from_iter(known_default_commit(project)?.into_iter().chain(began.map(|base| base.sha.clone())));
     repo.reaches(&default, &head)
 }

@@ -1,41 +1,45 @@
 //! Holds: marks of a running turn or job, which die with their process.
 
-use super::{
-    record::{Phase, Thread},
-    requests::DeferredRequest,
+use super::requests::carry_out_due_requests;
+use crate::{
+    Error, ErrorCode, Kickoff, Result,
+    settings::Context,
+    store::Lock,
+    thread::{DeferredRequest, Thread, ThreadId},
+    worktree::block_removal,
 };
-use crate::{Error, ErrorCode, Kickoff, Result, settings::Context, store::Lock};
 
 /// While it lives, the thread's workspace is not removed and its deferred requests wait.
 ///
-/// Dropping it settles the requests that were waiting for it. [`release`](Self::release) says which.
+/// End it with [`release`](Self::release), which carries out the requests that were waiting for it. Dropping it only
+/// ends it, and they stay pending until the next turn's end is reported.
 #[derive(Debug)]
 #[must_use = "a hold ends when it is dropped"]
 pub struct Hold {
     kickoff: Kickoff,
-    thread_id: String,
+    thread_id: ThreadId,
     context: Context,
     locks: Vec<Lock>,
 }
 
 impl Kickoff {
     /// Marks a running turn or background job. It fails unless the workspace is ready, and once a removal has begun.
+    #[tracing::instrument(skip_all, fields(thread_id = thread_id))]
     pub fn hold(&self, thread_id: &str, context: &Context) -> Result<Hold> {
-        self.with_thread(thread_id, |thread| {
-            let mut locks = vec![Lock::shared(&thread.hold_lock())?];
-            let seen = thread.store.read()?;
+        Thread::with(self, thread_id, |thread| {
+            let mut locks = vec![thread.hold()?];
+            let seen = thread.read()?;
             let unready =
                 || Error::new(ErrorCode::Conflict, "The workspace is not ready, or is being removed. Resume it first.");
             let path = seen.path().ok_or_else(unready)?;
-            // A guest signs again, since the worktree may have been removed and recreated under it.
-            let protected = if seen.visit.is_some() { thread.enter(path) } else { self.protect(path) };
+            // A shared worktree may have been removed and recreated, and then no longer lists this thread as a user.
+            let blocked = if seen.shared_checkout.is_some() { thread.enter(path) } else { block_removal(self, path) };
             locks.extend(
-                protected.map_err(|error| if error.code == ErrorCode::NotARepository { unready() } else { error })?,
+                blocked.map_err(|error| if error.code == ErrorCode::NotARepository { unready() } else { error })?,
             );
-            // Only now can no removal begin, so only now does the record count.
-            let record = thread.store.read()?;
-            let ready = record.tree.as_ref().is_some_and(|tree| tree.phase == Phase::Ready && tree.removal.is_none());
-            if record.path() != Some(path) || !(ready || record.visit.is_some()) {
+            // No removal can begin now, so what the record says from here on stays true.
+            let record = thread.read()?;
+            if record.path() != Some(path) || record.current_worktree().is_some_and(|own| !own.is_ready()) {
                 return Err(unready());
             }
             Ok(Hold { kickoff: self.clone(), thread_id: thread.id.clone(), context: context.clone(), locks })
@@ -45,47 +49,17 @@ impl Kickoff {
 
 impl Hold {
     /// Ends the hold, and answers with the requests that this settled. An archive may remove the worktree now.
-    pub fn release(mut self) -> Result<Vec<DeferredRequest>> {
-        self.end()
+    pub fn release(self) -> Result<Vec<DeferredRequest>> {
+        self.release_later()()
     }
 
-    /// Ends the hold as the death of its process would, at once and settling nothing.
-    pub fn abandon(mut self) {
-        self.locks.clear();
-    }
+    /// Ends the hold as dropping it does: at once, and settling nothing.
+    pub fn abandon(self) {}
 
     /// Ends the hold at once, for a caller that may not block. The answer does the rest of [`release`](Self::release).
-    pub fn release_later(mut self) -> impl FnOnce() -> Result<Vec<DeferredRequest>> + Send {
-        self.locks.clear();
-        move || self.settle()
-    }
-
-    fn end(&mut self) -> Result<Vec<DeferredRequest>> {
-        if std::mem::take(&mut self.locks).is_empty() { Ok(Vec::new()) } else { self.settle() }
-    }
-
-    fn settle(&self) -> Result<Vec<DeferredRequest>> {
-        self.kickoff.with_thread(&self.thread_id, |thread| thread.settle(&self.context))
-    }
-}
-
-impl Drop for Hold {
-    fn drop(&mut self) {
-        if !std::thread::panicking() {
-            // What cannot be settled now stays pending for the next report.
-            let _ = self.end();
-        }
-    }
-}
-
-impl Thread<'_> {
-    fn hold_lock(&self) -> std::path::PathBuf {
-        self.kickoff.lock_path("hold", &self.key)
-    }
-
-    pub fn is_held(&self) -> Result<bool> {
-        // Two who ask at once would each take the other for a holder.
-        let _turn = Lock::exclusive(&self.kickoff.lock_path("hold", "probe"))?;
-        Ok(Lock::try_exclusive(&self.hold_lock())?.is_none())
+    pub fn release_later(self) -> impl FnOnce() -> Result<Vec<DeferredRequest>> + Send {
+        let Self { kickoff, thread_id, context, locks } = self;
+        drop(locks);
+        move || Thread::with(&kickoff, thread_id.as_str(), |thread| carry_out_due_requests(thread, &context))
     }
 }

@@ -5,16 +5,15 @@ use std::{
     sync::atomic::{AtomicI64, Ordering},
 };
 
-use super::{
-    files::{Unreadable, delete_folder, walk},
-    record::{self, Phase, Record},
-    spare::{self, SpareRecord},
-};
 use crate::{
     Error, Kickoff, Result,
+    files::{Unreadable, delete_folder, walk},
     git::{Registration, Repo},
+    project::BranchName,
     protocol::{WorkspaceKind, WorkspaceState},
+    spare::{SPARES_FOLDER, SpareRecord},
     stamp,
+    thread::{OwnWorktree, State, THREADS_FOLDER, Thread, ThreadRecord},
     wire::{apply, record},
 };
 
@@ -64,18 +63,19 @@ pub struct WorkspaceSummary {
 
 impl Kickoff {
     /// Lists every workspace. With `sizes` it walks each worktree, which takes as long as `du`.
+    #[tracing::instrument(skip_all)]
     pub fn list(&self, sizes: bool) -> Result<Listing> {
         let mut listing = Listing { workspaces: Vec::new(), spares: Vec::new(), problems: Vec::new() };
-        for store in self.stores::<Record>(record::FOLDER)? {
+        for store in self.stores::<ThreadRecord>(THREADS_FOLDER)? {
             self.control.cancel.check()?;
             match store.read() {
-                Ok(record) => listing.workspaces.extend(record.summary(sizes)),
+                Ok(record) => listing.workspaces.extend(summary(&record, sizes)),
                 Err(error) => listing.problems.push(error),
             }
         }
-        for store in self.stores::<SpareRecord>(spare::FOLDER)? {
+        for store in self.stores::<SpareRecord>(SPARES_FOLDER)? {
             match store.read() {
-                Ok(spare) => listing.spares.extend(Some(spare.plot.path).filter(|path| path.is_dir())),
+                Ok(spare) => listing.spares.extend(Some(spare.location.path).filter(|path| path.is_dir())),
                 Err(error) => listing.problems.push(error),
             }
         }
@@ -86,52 +86,52 @@ impl Kickoff {
     }
 
     /// Deletes the files that were saved from a thread's worktree, and answers with their folders. Nothing else does.
+    #[tracing::instrument(skip_all, fields(thread_id = thread_id))]
     pub fn delete_salvage(&self, thread_id: &str) -> Result<Vec<PathBuf>> {
-        self.with_thread(thread_id, |thread| {
-            let _busy = thread.occupy()?;
-            let folders: Vec<_> = thread.store.read()?.kept_salvage().cloned().collect();
+        Thread::with(self, thread_id, |thread| {
+            let thread = thread.lock()?;
+            let folders: Vec<_> = thread.read()?.kept_salvage().cloned().collect();
             folders.iter().try_for_each(|folder| delete_folder(folder))?;
             thread.change(|record| record.salvage.clear()).map(|_| folders)
         })
     }
 }
 
-impl Record {
-    fn summary(&self, sizes: bool) -> Option<WorkspaceSummary> {
-        let path = self.path()?;
-        let standing = self.tree.as_ref().filter(|tree| tree.phase != Phase::Removed && tree.removal.is_none());
-        let own = self.tree.as_ref().filter(|_| self.visit.is_none());
-        let state = match own.map_or(Phase::Ready, |tree| tree.phase) {
-            _ if own.is_some() && standing.is_none() => WorkspaceState::Removed,
-            Phase::Building | Phase::Rebuilding => WorkspaceState::Unfinished,
-            _ if !path.is_dir() => WorkspaceState::Missing,
-            _ if self.released_at_ms.is_some() => WorkspaceState::Released,
-            Phase::Ready => WorkspaceState::Ready,
-            _ => WorkspaceState::Unfinished,
-        };
-        let git_dir = match (own, &self.project.repository) {
-            (Some(tree), Some(repository)) => standing.map(|_| tree.plot.registration(repository).git_dir),
-            _ => Registration::git_dir_of(path),
-        };
-        let recorded = || own.filter(|_| !git_dir.as_ref().is_some_and(|git_dir| git_dir.exists()))?.branch.clone();
-        let own_worktree = standing.map(|tree| tree.plot.path.clone());
-        Some(WorkspaceSummary {
-            thread_id: self.thread_id.clone(),
-            state,
-            kind: self.kind(),
-            isolated: own.is_some(),
-            path: path.to_owned(),
-            branch: git_dir.as_deref().and_then(Repo::branch_at).or_else(recorded),
-            project: self.project.folder.clone(),
-            repository: self.project.repository.clone(),
-            created_at_ms: self.created_at_ms,
-            age_ms: stamp::now_ms().saturating_sub(self.created_at_ms).max(0),
-            released_at_ms: self.released_at_ms,
-            size_bytes: sizes.then(|| own_worktree.as_deref().map_or(0, size_of)),
-            salvage: self.kept_salvage().cloned().collect(),
-            own_worktree,
-        })
-    }
+fn summary(record: &ThreadRecord, sizes: bool) -> Option<WorkspaceSummary> {
+    let path = record.path()?;
+    let existing = record.worktree().filter(|own| !matches!(own.state(), State::Removing { .. } | State::Removed));
+    let own = record.current_worktree();
+    let state = match own.map_or(&State::Ready, OwnWorktree::state) {
+        State::Removing { .. } | State::Removed => WorkspaceState::Removed,
+        State::Creating | State::Recreating => WorkspaceState::Unfinished,
+        _ if !path.is_dir() => WorkspaceState::Missing,
+        _ if record.released_at_ms.is_some() => WorkspaceState::Released,
+        State::Ready => WorkspaceState::Ready,
+        State::SettingUp => WorkspaceState::Unfinished,
+    };
+    let git_dir = match (own, &record.project.repository) {
+        (Some(own), Some(repository)) => existing.map(|_| own.location.registration(repository).git_dir),
+        _ => Registration::git_dir_of(path),
+    };
+    let is_registered = || git_dir.as_ref().is_some_and(|git_dir| git_dir.exists());
+    let recorded = || own.filter(|_| !is_registered())?.branch.name.as_ref().map(BranchName::to_string);
+    let own_worktree = existing.map(|own| own.location.path.clone());
+    Some(WorkspaceSummary {
+        thread_id: record.thread_id.clone(),
+        state,
+        kind: record.kind(),
+        isolated: own.is_some(),
+        path: path.to_owned(),
+        branch: git_dir.as_deref().and_then(Repo::branch_at).or_else(recorded),
+        project: record.project.folder.clone(),
+        repository: record.project.repository.clone(),
+        created_at_ms: record.created_at_ms,
+        age_ms: stamp::now_ms().saturating_sub(record.created_at_ms).max(0),
+        released_at_ms: record.released_at_ms,
+        size_bytes: sizes.then(|| own_worktree.as_deref().map_or(0, size_of)),
+        salvage: record.kept_salvage().cloned().collect(),
+        own_worktree,
+    })
 }
 
 fn size_of(folder: &Path) -> i64 {

@@ -1,14 +1,16 @@
 //! What sending would do, without network or writes.
 
-use super::{
-    prepare::{Recipe, Situation, check_branch_is_free},
-    project::Project,
-    site::Site,
-    source::Source,
-};
+use super::prepare::Situation;
 use crate::{
     Error, ErrorCode, Kickoff, Result,
+    project::{
+        BaseSource, Project, ProjectContext, ProjectFile, known_default_branch, known_default_commit, last_known_base,
+        resolve_source,
+    },
     protocol::{Blocker, Plan, Request, Strategy, Warning, WarningKind},
+    setup::SetupPlan,
+    trust::{Approvals, resolve_strategy},
+    worktree::check_branch_is_free,
 };
 
 /// Local commits are counted no further than this.
@@ -16,26 +18,27 @@ const MOST_COUNTED: usize = 100;
 
 impl Kickoff {
     /// Says what [`prepare`](Self::prepare) would do with a request, and what would stop it.
+    #[tracing::instrument(skip_all)]
     pub fn plan(&self, request: &Request) -> Result<Plan> {
-        let site = self.site(Project::open(&request.project)?, request.layers.as_ref())?;
-        let (strategy, source) = site.strategy(request.draft.as_ref())?;
+        let project = &ProjectContext::new(self, Project::open(&request.project)?, request.layers.as_ref())?;
+        let (strategy, source) = resolve_strategy(project, request.draft.as_ref())?;
         let plan = Plan {
             kind: strategy.kind(),
             source,
             label: strategy.label(None),
             isolated: strategy.is_isolated(),
-            sha: site.known_commit()?.map(|commit| commit.to_string()),
+            sha: known_default_commit(project)?.map(|commit| commit.to_string()),
             warnings: Vec::new(),
             blockers: Vec::new(),
         };
-        let mut planner = Planner { site: &site, strategy: &strategy, plan };
+        let mut planner = Planner { project, strategy: &strategy, plan };
         match &strategy {
             Strategy::CurrentCheckout => {
                 planner.warn(WarningKind::NotIsolated, "The agent works among your own files.")
             }
             Strategy::ExistingWorktree { path } => {
                 planner.warn(WarningKind::NotIsolated, "The agent shares this checkout with whoever else uses it.");
-                planner.check(site.project.place.checkout_at(path));
+                planner.check(project.location.checkout_at(path));
             }
             _ => planner.worktree(request.draft.as_ref().and_then(|draft| draft.branch.as_deref()))?,
         }
@@ -44,27 +47,26 @@ impl Kickoff {
 }
 
 struct Planner<'a> {
-    site: &'a Site<'a>,
+    project: &'a ProjectContext<'a>,
     strategy: &'a Strategy,
     plan: Plan,
 }
 
 impl<'a> Planner<'a> {
     fn worktree(&mut self, branch: Option<&str>) -> Result<()> {
-        let site = self.site;
-        self.check(site.git.version());
-        let Some(repo) = self.check(site.repo()) else { return Ok(()) };
-        self.check(site.workspace_root());
-        branch.map(|name| self.check(check_branch_is_free(site, name)));
-        let Some(source) = self.check(site.source(self.strategy)) else { return Ok(()) };
+        let project = self.project;
+        self.check(project.git.version());
+        let Some(repo) = self.check(project.repo()) else { return Ok(()) };
+        self.check(project.workspace_root());
+        branch.map(|name| self.check(check_branch_is_free(project, name)));
+        let Some(source) = self.check(resolve_source(project, self.strategy)) else { return Ok(()) };
 
-        if let (Strategy::FreshWorktree, Source::Remote { remote, .. }) = (self.strategy, &source) {
-            let name = site
-                .known_default(remote)?
+        if let (Strategy::FreshWorktree, BaseSource::Remote { remote, .. }) = (self.strategy, &source) {
+            let name = known_default_branch(project, remote)?
                 .map_or(format!("default branch of {remote}"), |branch| format!("{remote}/{branch}"));
             self.plan.label = self.strategy.label(Some(&name));
             if remote != "upstream"
-                && site.config.remote.is_none()
+                && project.settings.remote.is_none()
                 && repo.remotes().iter().any(|other| other == "upstream")
             {
                 let message =
@@ -72,14 +74,14 @@ impl<'a> Planner<'a> {
                 self.warn(WarningKind::UpstreamRemote, &message);
             }
         }
-        let Some(known) = site.last_known(&source)? else {
+        let Some(known) = last_known_base(project, &source)? else {
             if repo.is_empty_clone() {
                 let message = "There is no commit yet, here or on the remote when it was last asked.";
                 self.block(Error::new(ErrorCode::NoCommits, message), self.situation());
             }
             return Ok(());
         };
-        if let (Source::Remote { .. }, Some(head)) = (&source, repo.head()) {
+        if let (BaseSource::Remote { .. }, Some(head)) = (&source, repo.head()) {
             let commits = match repo.count_beyond(&head, std::slice::from_ref(&known.sha), MOST_COUNTED).unwrap_or(0) {
                 0 => None,
                 1 => Some("1 commit".to_owned()),
@@ -92,10 +94,11 @@ impl<'a> Planner<'a> {
                 self.warn(WarningKind::LocalCommitsLeftOut, &message);
             }
         }
-        match site.project_file(&known.sha) {
+        match ProjectFile::read(project, &known.sha) {
             Ok(file) => {
-                if let Some(question) = Recipe::new(site, &known.sha, &file, &site.approvals().read()?)?.undecided {
-                    self.block(question.error(), Situation { question: Some(&question), ..self.situation() });
+                if let Some(question) = SetupPlan::new(project, &known.sha, &file, &Approvals::of(project)?)?.undecided
+                {
+                    self.block(question.error(), Situation { approval_request: Some(&question), ..self.situation() });
                 }
             }
             Err(error) if error.code == ErrorCode::InvalidProjectFile => self.block(error, self.situation()),
@@ -118,6 +121,6 @@ impl<'a> Planner<'a> {
     }
 
     fn situation(&self) -> Situation<'a> {
-        Situation { site: self.site, strategy: self.strategy, question: None, has_tree: false }
+        Situation { project: self.project, strategy: self.strategy, approval_request: None, keeps_worktree: false }
     }
 }

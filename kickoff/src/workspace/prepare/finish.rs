@@ -1,144 +1,100 @@
 //! From checked-out files to ready: the hook, submodules, copied files and setup.
 
-use std::path::Path;
+/// Runs whatever the worktree has not had yet.
+pub(super) fn finish(job: &Preparation, mut worktree: OwnWorktree, plan: &SetupPlan) -> Result<Workspace> {
+    let start = starting_point(job, &worktree)?;
+    let mut outcome = plan.outcome;
+    if !plan.untrusted && !worktree.has_done(&StepKey::hook()) && job.project.git_config()?.has_post_checkout() {
+        if job.confirmed.skip_setup && !worktree.state().is_half_written() {
+            outcome = SetupOutcome::Skipped;
+        } else {
+            run_hook(job, &mut worktree, &start)?;
+        }
+    }
+    worktree.done.extend((!worktree.has_done(&StepKey::hook())).then(StepKey::hook));
+    add_files(job, &mut worktree, plan, &start)?;
+    run_setup(job, &mut worktree, plan)?;
+    hand_out(job, worktree, &start, outcome)
+}
 
-use super::{Job, Recipe};
+/// The pinned commit, or a later one that the user made while fixing a failed setup.
+use super::{Preparation, report::hand_out};
 use crate::{
     Error, ErrorCode, Result,
     git::{Repo, Sha},
     process::Launcher,
     protocol::{SetupOutcome, Stage, Workspace},
     settings::Submodules,
-    workspace::{
-        record::{Phase, Tree},
-        script::keyed,
-        site::Site,
-    },
+    setup::{SetupPlan, StepKey, wants_submodules, with_keys},
+    thread::OwnWorktree,
 };
 
-/// In [`Tree::done`]: the `post-checkout` hook.
-const HOOK: &str = "hook";
-/// In [`Tree::done`]: submodules and copied files.
-pub(super) const FILES: &str = "files";
-
-pub(in crate::workspace) fn wants_submodules(site: &Site, sha: &Sha, mode: Submodules) -> Result<bool> {
-    Ok(mode != Submodules::None && site.repo()?.has_path(sha, Path::new(".gitmodules"))?)
+fn starting_point(job: &Preparation, worktree: &OwnWorktree) -> Result<Sha> {
+    let pinned = worktree.base.as_ref().map(|base| base.sha.clone()).ok_or_else(|| job.thread.no_workspace())?;
+    if worktree.state().is_half_written() || !job.confirmed.skip_setup {
+        return Ok(pinned);
+    }
+    let repo = Repo::open(&worktree.location.path)?;
+    Ok(repo.head().filter(|head| repo.reaches(std::slice::from_ref(head), &pinned).unwrap_or(false)).unwrap_or(pinned))
 }
 
-impl Tree {
-    /// Marks the processes of the step that is next, and spares the servers that earlier steps left running.
-    pub(super) fn step_tag(&self) -> String {
-        format!("{}-{}", self.plot.owner, self.done.len())
+fn run_hook(job: &Preparation, worktree: &mut OwnWorktree, sha: &Sha) -> Result<()> {
+    let git = job.project.git_tagged(&worktree.location.owner);
+    for hook in git.post_checkout(job.project.git_config()?, &worktree.location.path, sha) {
+        match worktree.location.script_runner(job.project).run_script(hook, "post-checkout", Stage::Checkout) {
+            Err(error) if error.code != ErrorCode::Cancelled => return Err(job.keep_after(worktree, error)),
+            outcome => outcome?,
+        }
     }
-
-    fn has_done(&self, step: &str) -> bool {
-        self.done.iter().any(|done| done == step)
-    }
+    Ok(())
 }
 
-impl Job<'_> {
-    /// Runs whatever the tree has not had yet.
-    pub(super) fn finish(&self, mut tree: Tree, recipe: &Recipe) -> Result<Workspace> {
-        let start = self.starting_point(&tree)?;
-        let mut outcome = recipe.outcome;
-        if !recipe.untrusted && !tree.has_done(HOOK) && self.site.git_config()?.has_post_checkout() {
-            if self.grants.skip_setup && tree.phase == Phase::Finishing {
-                outcome = SetupOutcome::Skipped;
-            } else {
-                self.run_hook(&mut tree, &start)?;
-            }
-        }
-        tree.done.extend((!tree.has_done(HOOK)).then(|| HOOK.to_owned()));
-        self.add_files(&mut tree, recipe, &start)?;
-        self.run_setup(&mut tree, recipe)?;
-
-        if let Err(error) = self.verify(&mut tree, &start) {
-            return Err(self.keep(&mut tree, error));
-        }
-        self.site.kickoff.control.cancel.check()?;
-        (tree.phase, tree.setup) = (Phase::Ready, Some(outcome));
-        self.report(|record| record.tree = Some(tree))
+fn add_files(job: &Preparation, worktree: &mut OwnWorktree, plan: &SetupPlan, sha: &Sha) -> Result<()> {
+    let (project, needed) = (job.project, !worktree.has_done(&StepKey::files()));
+    if plan.untrusted || !wants_submodules(project, sha, plan.submodules)? {
+        project.skip(Stage::Submodules);
+    } else {
+        let (git, recursive) = (project.git_tagged(&worktree.location.owner), plan.submodules == Submodules::Recursive);
+        project.stage(Stage::Submodules, |_| match needed {
+            true => git.update_submodules(project.repo()?, project.git_config()?, &worktree.location.path, recursive),
+            false => Ok(()),
+        })?;
     }
-
-    /// The pinned commit, or a later one that the user made while mending a failed setup.
-    fn starting_point(&self, tree: &Tree) -> Result<Sha> {
-        let pinned = tree.base.as_ref().map(|base| base.sha.clone()).ok_or_else(|| self.thread.unknown())?;
-        if tree.phase != Phase::Finishing || !self.grants.skip_setup {
-            return Ok(pinned);
+    if needed && !plan.untrusted {
+        let included = job.included()?;
+        for path in &included.paths {
+            project.kickoff.control.cancel.check()?;
+            included.copy(path, &worktree.location.path)?;
         }
-        let repo = Repo::open(&tree.plot.path)?;
-        Ok(repo
-            .head()
-            .filter(|head| repo.reaches(std::slice::from_ref(head), &pinned).unwrap_or(false))
-            .unwrap_or(pinned))
+        worktree.done.push(StepKey::files());
     }
+    if !project.location.within(&worktree.location.path).is_dir() {
+        let message = format!("The worktree has no folder `{}`.", project.location.subfolder.display());
+        return Err(Error::new(ErrorCode::CheckoutFailed, message));
+    }
+    Ok(())
+}
 
-    fn run_hook(&self, tree: &mut Tree, sha: &Sha) -> Result<()> {
-        let git = self.site.git_tagged(&tree.plot.owner);
-        for hook in git.post_checkout(self.site.git_config()?, &tree.plot.path, sha) {
-            match self.site.run_script(hook, "post-checkout", &tree.plot, Stage::Checkout) {
-                Err(error) if error.code != ErrorCode::Cancelled => return Err(self.keep(tree, error)),
-                outcome => outcome?,
+fn run_setup(job: &Preparation, worktree: &mut OwnWorktree, plan: &SetupPlan) -> Result<()> {
+    if plan.steps.is_empty() {
+        job.project.skip(Stage::SetupScript);
+        return Ok(());
+    }
+    job.project.stage(Stage::SetupScript, |on_percent| {
+        for (index, (key, step)) in with_keys(&plan.steps).enumerate() {
+            if worktree.has_done(&key) {
+                continue;
             }
+            on_percent((100 * index / plan.steps.len()) as u32);
+            job.keep_files(worktree)?;
+            let launcher = Launcher { tag: Some(worktree.step_tag()), ..job.project.git.launcher.clone() };
+            worktree
+                .location
+                .script_runner(job.project)
+                .run_step(&launcher, step, Some(job.thread.id.as_str()))
+                .map_err(|error| job.keep_after(worktree, error))?;
+            worktree.done.push(key);
         }
         Ok(())
-    }
-
-    fn add_files(&self, tree: &mut Tree, recipe: &Recipe, sha: &Sha) -> Result<()> {
-        let (site, needed) = (self.site, !tree.has_done(FILES));
-        if recipe.untrusted || !wants_submodules(site, sha, recipe.submodules)? {
-            site.skip(Stage::Submodules);
-        } else {
-            let (git, recursive) = (site.git_tagged(&tree.plot.owner), recipe.submodules == Submodules::Recursive);
-            site.stage(Stage::Submodules, |_| match needed {
-                true => git.update_submodules(site.repo()?, site.git_config()?, &tree.plot.path, recursive),
-                false => Ok(()),
-            })?;
-        }
-        if needed && !recipe.untrusted {
-            let included = self.included()?;
-            for path in &included.paths {
-                site.kickoff.control.cancel.check()?;
-                included.copy(path, &tree.plot.path)?;
-            }
-            tree.done.push(FILES.to_owned());
-        }
-        if !site.project.place.within(&tree.plot.path).is_dir() {
-            let message = format!("The worktree has no folder `{}`.", site.project.place.subfolder.display());
-            return Err(Error::new(ErrorCode::CheckoutFailed, message));
-        }
-        Ok(())
-    }
-
-    fn run_setup(&self, tree: &mut Tree, recipe: &Recipe) -> Result<()> {
-        if recipe.steps.is_empty() {
-            self.site.skip(Stage::SetupScript);
-            return Ok(());
-        }
-        self.site.stage(Stage::SetupScript, |on_percent| {
-            for (index, (key, step)) in keyed(&recipe.steps).enumerate() {
-                if tree.has_done(&key) {
-                    continue;
-                }
-                on_percent((100 * index / recipe.steps.len()) as u32);
-                tree.phase = Phase::Finishing;
-                self.save(tree)?;
-                let launcher = Launcher { tag: Some(tree.step_tag()), ..self.site.git.launcher.clone() };
-                self.site
-                    .run_step(&launcher, step, &tree.plot, Some(&self.thread.id))
-                    .map_err(|error| self.keep(tree, error))?;
-                tree.done.push(key);
-            }
-            Ok(())
-        })
-    }
-
-    /// A failed hook or step keeps the tree, not ready, so that the user can look and a retry can run on.
-    fn keep(&self, tree: &mut Tree, error: Error) -> Error {
-        tree.phase = Phase::Finishing;
-        match self.save(tree) {
-            Ok(_) => error.with("worktree", tree.plot.path.to_string_lossy()),
-            Err(unsaved) => unsaved,
-        }
-    }
+    })
 }

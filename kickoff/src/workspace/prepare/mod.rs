@@ -1,50 +1,26 @@
 //! Preparing a thread's workspace, or starting nothing.
 
+mod approval;
 mod branch;
 mod checkout;
 mod choices;
 mod finish;
-mod recipe;
+mod preparation;
+mod report;
 mod resume;
-mod verify;
 
-use std::sync::OnceLock;
-
-pub(super) use self::{
-    branch::{check_branch_is_free, find_branch},
-    checkout::{reusable_changes, undo_building},
-    choices::{Offer, Situation},
-    finish::wants_submodules,
-    recipe::Recipe,
-};
-use self::{choices::Grants, recipe::Question};
-use super::{
-    exchange::Exchange,
-    include::Included,
-    overlap,
-    project::{Project, real_folder},
-    record::{Intent, Record, Thread, Tree},
-    site::Site,
-    source::Source,
-};
+use self::preparation::Preparation;
+pub(super) use self::{choices::Situation, report::describe};
 use crate::{
     CancelToken, Error, ErrorCode, Kickoff, Result,
-    protocol::{Request, Strategy, Workspace},
+    parallel::in_parallel,
+    project::{BaseSource, Project, ProjectContext, SharedFetch, pin_base, resolve_source},
+    protocol::{ChoiceKind, Request, Strategy, Workspace},
     settings::Context,
     stamp,
+    thread::{Confirmations, Intent, LockedThread, OwnWorktree, Thread, undo_half_written},
+    worktree::{ThreadBranch, WorktreeLocation},
 };
-
-/// One attempt to get one thread to ready. Its caller occupies the thread.
-struct Job<'a> {
-    site: &'a Site<'a>,
-    thread: &'a Thread<'a>,
-    intent: Intent,
-    /// What the user has confirmed.
-    grants: Grants,
-    included: OnceLock<Result<Included>>,
-    /// What the user would have to approve, once the attempt has stopped on it.
-    question: OnceLock<Question>,
-}
 
 impl Kickoff {
     /// Gives a thread its workspace, by default a fresh worktree of the remote's latest default branch.
@@ -52,106 +28,81 @@ impl Kickoff {
     /// Only this call and [`resume`](Self::resume) hand out a directory to start an agent in. A failure starts
     /// nothing, and its [`choices`](Error::choices) say how to go on. The same thread id, from any process, yields
     /// the same workspace or runs on with an unfinished one.
+    #[tracing::instrument(skip_all, fields(thread_id = request.thread_id))]
     pub fn prepare(&self, request: &Request) -> Result<Workspace> {
         let id = request.thread_id.clone().unwrap_or_else(|| stamp::random_hex(8));
-        let prepared = self.thread(&id).and_then(|thread| {
-            let _busy = thread.occupy()?;
-            let site = self.site(Project::open(&request.project)?, request.layers.as_ref())?;
-            let intent = site.intent(request)?;
-            let record = thread.store.read()?;
-            if record.has_workspace() {
-                let context = Context { project: Some(request.project.clone()), layers: request.layers.clone() };
-                return thread.bring_back(&context, request.confirm.as_deref(), Some((&site, &intent)));
-            }
-            let same_request =
-                record.project == site.project.place && record.intent.as_ref().is_some_and(|it| it.agrees(&intent));
-            let grants = Grants::redeem(&record, request.confirm.as_deref(), same_request)?;
-            Job::new(&site, &thread, intent, grants).conclude(|job| {
-                undo_building(&thread, request.layers.as_ref())?;
-                job.start()
-            })
-        });
+        let prepared = Thread::new(self, &id).and_then(|thread| prepare(&thread.lock()?, request));
         prepared.map_err(|error| nothing_started(error, &id))
     }
 }
 
-impl<'a> Job<'a> {
-    fn new(site: &'a Site<'a>, thread: &'a Thread<'a>, intent: Intent, grants: Grants) -> Self {
-        Self { site, thread, intent, grants, included: OnceLock::new(), question: OnceLock::new() }
+fn prepare(thread: &LockedThread, request: &Request) -> Result<Workspace> {
+    let project = ProjectContext::new(thread.kickoff, Project::open(&request.project)?, request.layers.as_ref())?;
+    let intent = Intent::of(&project, request)?;
+    let mut record = thread.read()?;
+    if record.has_workspace() {
+        let context = Context { project: Some(request.project.clone()), layers: request.layers.clone() };
+        return resume::resume(thread, &context, request.confirm.as_deref(), Some((&project, &intent)));
     }
-
-    fn start(&self) -> Result<Workspace> {
-        match &self.intent.strategy {
-            _ if self.grants.current_checkout => self.share(None),
-            Strategy::CurrentCheckout => self.share(None),
-            Strategy::ExistingWorktree { path } => self.share(Some(path)),
-            // git's version is checked while the fetch runs, and explains whatever else went wrong.
-            _ => self.make_worktree().map_err(|error| self.site.git_config().err().unwrap_or(error)),
-        }
+    if record.project != project.location || !record.intent.as_ref().is_some_and(|last| last.agrees(&intent)) {
+        record.offers.clear();
     }
+    let confirmed = Confirmations::of(&record, request.confirm.as_deref())?;
+    choices::fail_closed(&Preparation::new(&project, thread, intent, confirmed), |job| {
+        undo_half_written(thread, request.layers.as_ref())?;
+        start(job)
+    })
+}
 
-    fn make_worktree(&self) -> Result<Workspace> {
-        // 1. Validate.
-        let source = match self.grants.base.clone() {
-            Some(base) => Source::Pinned(base),
-            None => self.site.source(&self.intent.strategy)?,
-        };
-        let mut tree = Tree::building(self.site, self.choose_branch()?)?;
-
-        // 2. Ask the remote, and meanwhile do all that does not depend on its answer.
-        let in_vain = CancelToken::default();
-        let (pinned, ground) = overlap(
-            || self.site.pin(&source).inspect_err(|_| in_vain.cancel()),
-            || overlap(|| self.break_ground(&mut tree, &source, &in_vain), || self.included().is_ok()).0,
-        );
-        let (base, exchange) = pinned?;
-
-        // 3. Once the commit's code is approved, the branch and its files.
-        let build = || {
-            let recipe = self.recipe(&base)?;
-            self.check_out(&mut tree, ground?, &base, &recipe).map(|()| recipe)
-        };
-        let recipe = overlap(build, || exchange.map(Exchange::settle)).0?;
-
-        // 4. to 6. The hook and submodules, copied files, setup; then verify and report.
-        self.finish(tree, &recipe)
-    }
-
-    fn included(&self) -> Result<&Included> {
-        self.included.get_or_init(|| Included::find(self.site)).as_ref().map_err(Error::clone)
-    }
-
-    /// Changes the record, which from now on names this attempt's project and intent.
-    fn record(&self, change: impl FnOnce(&mut Record)) -> Result<Record> {
-        self.thread.change(|record| {
-            if !record.has_workspace() {
-                (record.project, record.intent) = (self.site.project.place.clone(), Some(self.intent.clone()));
-                record.created_at_ms = stamp::now_ms();
-            }
-            change(record);
-        })
-    }
-
-    fn save(&self, tree: &Tree) -> Result<Record> {
-        self.record(|record| record.tree = Some(tree.clone()))
+fn start(job: &Preparation) -> Result<Workspace> {
+    match &job.intent.strategy {
+        _ if job.confirmed.current_checkout => report::share(job, None),
+        Strategy::CurrentCheckout => report::share(job, None),
+        Strategy::ExistingWorktree { path } => report::share(job, Some(path)),
+        // git's version is checked while the fetch runs, and explains whatever else went wrong.
+        _ => make_worktree(job).map_err(|error| job.project.git_config().err().unwrap_or(error)),
     }
 }
 
-impl Site<'_> {
-    pub(super) fn intent(&self, request: &Request) -> Result<Intent> {
-        let mut draft = request.draft.clone().unwrap_or_default();
-        if let Some(Strategy::ExistingWorktree { path }) = &mut draft.strategy {
-            *path = real_folder(path)?;
-        }
-        Ok(Intent { strategy: self.strategy(Some(&draft))?.0, draft })
-    }
+fn make_worktree(job: &Preparation) -> Result<Workspace> {
+    // 1. Validate the repository, and choose names.
+    let source = match job.confirmed.base.clone() {
+        Some(base) => BaseSource::Pinned(base),
+        None => resolve_source(job.project, &job.intent.strategy)?,
+    };
+    let branch = ThreadBranch::planned(branch::choose_name(job)?);
+    let mut worktree = OwnWorktree::planned(WorktreeLocation::choose(job.project)?, branch);
+
+    // 2. Ask the remote and pin the commit. Meanwhile, do all that does not depend on its answer.
+    let fetch_failed = CancelToken::default();
+    let (pinned, early) = in_parallel(
+        || pin_base(job.project, &source).inspect_err(|_| fetch_failed.cancel()),
+        || {
+            in_parallel(
+                || checkout::work_during_fetch(job, &mut worktree, &source, &fetch_failed),
+                || job.included().is_ok(),
+            )
+            .0
+        },
+    );
+    let (base, fetch) = pinned?;
+
+    // 3. Once the commit's code is approved, create the branch and its files.
+    let create = || {
+        let plan = approval::approved_plan(job, &base)?;
+        checkout::check_out(job, &mut worktree, early?, &base, &plan).map(|()| plan)
+    };
+    let plan = in_parallel(create, || fetch.map(SharedFetch::finish)).0?;
+
+    // 4. Copy the included files. 5. Run setup. 6. Verify, and report.
+    finish::finish(job, worktree, &plan)
 }
 
 fn nothing_started(error: Error, thread_id: &str) -> Error {
     let message = format!("{} Nothing was started, and your checkout is untouched.", error.message);
     let mut error = Error { message, thread_id: Some(format!("{thread_id:.1024}")), ..error };
     if error.code == ErrorCode::Cancelled && error.choices.is_empty() {
-        error.choices.push(crate::protocol::ChoiceKind::Retry.into());
+        error.choices.push(ChoiceKind::Retry.into());
     }
     error
 }

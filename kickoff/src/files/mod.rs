@@ -1,0 +1,17 @@
+//! Many files at once: walking, matching, comparing and deleting. It knows nothing of git.
+
+mod contents;
+mod delete;
+mod metadata;
+mod paths;
+mod patterns;
+mod walk;
+
+pub(crate) use self::{
+    contents::{content_digest, have_same_content},
+    delete::{delete_folder, make_writable},
+    metadata::{changed_ns, metadata_hash, modified_ns},
+    paths::{exists, path_id, real_folder},
+    patterns::Patterns,
+    walk::{Unreadable, walk},
+};

@@ -1,0 +1,47 @@
+//! Matching paths against patterns in gitignore syntax.
+
+use std::{fs, io::Read, path::Path};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use crate::{Error, Result};
+
+/// Matching compiles all patterns into one automaton, which has a size limit of its own.
+const MAX_PATTERN_LINES: usize = 5000;
+
+/// Patterns in gitignore syntax.
+pub(crate) struct Patterns(Gitignore);
+
+impl Patterns {
+    /// The error has the number of the line at fault.
+    pub fn new(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        let mut builder = GitignoreBuilder::new(".");
+        for (index, line) in lines.into_iter().enumerate() {
+            if index == MAX_PATTERN_LINES {
+                return Err(Error::invalid(format!("There may be {MAX_PATTERN_LINES} lines of patterns at most.")));
+            }
+            let invalid =
+                |cause| Error::invalid(format!("Pattern {} is not valid: {cause}.", index + 1)).with("line", index + 1);
+            // The library reads braces as alternatives, and git does not.
+            builder.add_line(None, &line.as_ref().replace('{', "[{]").replace('}', "[}]")).map_err(invalid)?;
+        }
+        builder.build().map(Self).map_err(|cause| Error::invalid(format!("The patterns are not valid: {cause}.")))
+    }
+
+    /// Whether a relative path, or a folder above it, matches.
+    pub fn matches(&self, path: &Path, is_folder: bool) -> bool {
+        self.0.matched_path_or_any_parents(path, is_folder).is_ignore()
+    }
+
+    /// Whether a path under `root` matches or is a tagged cache folder (<https://bford.info/cachedir/>).
+    pub fn is_disposable(&self, root: &Path, path: &Path, is_folder: bool) -> bool {
+        const SIGNATURE: &[u8; 43] = b"Signature: 8a477f597d28d172789f06886806bc55";
+        let tagged = || {
+            let (tag, mut start) = (root.join(path).join("CACHEDIR.TAG"), [0; SIGNATURE.len()]);
+            tag.is_file()
+                && fs::File::open(tag).and_then(|mut tag| tag.read_exact(&mut start)).is_ok()
+                && start == *SIGNATURE
+        };
+        self.matches(path, is_folder) || (is_folder && tagged())
+    }
+}

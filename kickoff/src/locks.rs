@@ -1,0 +1,45 @@
+//! The locks that operations on worktrees take, in the one order in which a call may wait for them.
+//!
+//! A call that has one lock may wait only for a lock further down the list. It may try any lock without waiting.
+//! The lock of a stored file comes last of all, and is held only while that file is written.
+
+use std::path::{Path, PathBuf};
+
+use crate::{Kickoff, files::path_id};
+
+/// Names a lock, which the operating system drops when its process dies.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum LockName<'a> {
+    /// Making or removing a thread's worktree. It is named by the thread's file name.
+    Thread(&'a str),
+    /// Making the spares of the project with this id.
+    Warming(&'a str),
+    /// Using or changing the spare with this owner.
+    Spare(&'a str),
+    /// Asking whether a thread is held. Two calls that asked at once would each take the other for a holder.
+    HoldProbe,
+    /// Shared by the holds of a thread. It is named by the thread's file name.
+    Hold(&'a str),
+    /// Shared by whoever needs this worktree to stay. A removal takes it alone.
+    Worktree(&'a Path),
+    /// Shared by the fetches into this repository, so that gc leaves their refs alone.
+    Fetching(&'a Path),
+    /// Adding a worktree to this repository. git fails on a registration that another git has half written.
+    Registering(&'a Path),
+}
+
+impl LockName<'_> {
+    pub fn path(self, kickoff: &Kickoff) -> PathBuf {
+        let name = match self {
+            Self::Thread(thread) => format!("thread-{thread}"),
+            Self::Warming(project) => format!("warming-{project}"),
+            Self::Spare(owner) => format!("spare-{owner}"),
+            Self::HoldProbe => "hold-probe".to_owned(),
+            Self::Hold(thread) => format!("hold-{thread}"),
+            Self::Worktree(path) => format!("worktree-{}", path_id([path])),
+            Self::Fetching(repository) => format!("fetching-{}", path_id([repository])),
+            Self::Registering(repository) => format!("registering-{}", path_id([repository])),
+        };
+        kickoff.own_path("locks").join(name + ".lock")
+    }
+}

@@ -1,0 +1,111 @@
+//! A project with its settings resolved: what every operation on it starts from.
+
+use std::{path::PathBuf, sync::OnceLock, time::Duration};
+
+use super::{Project, ProjectLocation, ProjectSettings, workspace_root::root_outside};
+use crate::{
+    Error, JsonObject, Kickoff, Result,
+    git::{Git, GitConfig, Repo},
+    process::Launcher,
+    protocol::{Draft, Progress, Stage, StageStatus},
+    settings::{Context, Layers, ProjectLayers, Setting, SettingsView, StoredScopes},
+};
+
+pub(crate) struct ProjectContext<'a> {
+    pub kickoff: &'a Kickoff,
+    pub location: ProjectLocation,
+    /// Without `t3.json`, which differs from commit to commit.
+    pub settings: ProjectSettings,
+    pub git: Git,
+    repo: Result<Repo>,
+    view: SettingsView,
+    layers: Option<&'a Layers>,
+    git_config: OnceLock<Result<GitConfig>>,
+}
+
+impl<'a> ProjectContext<'a> {
+    pub fn new(kickoff: &'a Kickoff, project: Project, layers: Option<&'a Layers>) -> Result<Self> {
+        let Project { location, repo } = project;
+        let view = StoredScopes(kickoff).view(ProjectLayers { id: Some(location.id()), ..ProjectLayers::default() })?;
+        let settings = ProjectSettings::resolve(&view, layers)?;
+        let git = Git {
+            binary: settings.git_binary.clone(),
+            launcher: Launcher {
+                variables: settings.env.clone(),
+                cancel: kickoff.control.cancel.clone(),
+                ..Launcher::default()
+            },
+            network_silence: Duration::from_millis(settings.network_silence_ms),
+            checkout_silence: Duration::from_millis(settings.checkout_silence_ms),
+        };
+        Ok(Self { kickoff, location, settings, git, repo, view, layers, git_config: OnceLock::new() })
+    }
+
+    /// For a call that must name a project.
+    pub fn of(kickoff: &'a Kickoff, context: &'a Context) -> Result<Self> {
+        let folder = context.project.as_ref().ok_or_else(|| Error::invalid("This call needs a project."))?;
+        Self::new(kickoff, Project::open(folder)?, context.layers.as_ref())
+    }
+
+    /// For the project that a record names.
+    pub fn reopen(kickoff: &'a Kickoff, location: &ProjectLocation, layers: Option<&'a Layers>) -> Result<Self> {
+        Self::new(kickoff, Project::reopen(location), layers)
+    }
+
+    pub fn repo(&self) -> Result<&Repo> {
+        self.repo.as_ref().map_err(Error::clone)
+    }
+
+    /// git's own config. Asking for it is also what checks git's version.
+    pub fn git_config(&self) -> Result<&GitConfig> {
+        self.git_config.get_or_init(|| self.git.config(self.repo()?)).as_ref().map_err(Error::clone)
+    }
+
+    /// A git whose processes a retry can find by `tag`.
+    pub fn git_tagged(&self, tag: &str) -> Git {
+        let mut git = self.git.clone();
+        git.launcher.tag = Some(tag.to_owned());
+        git
+    }
+
+    /// The settings with one commit's `t3.json` beneath them.
+    pub fn settings_with(&self, project_file: JsonObject) -> Result<ProjectSettings> {
+        ProjectSettings::resolve(&SettingsView { project_file, ..self.view.clone() }, self.layers)
+    }
+
+    /// One setting, with a commit's `t3.json` beneath it and a draft above it.
+    pub fn setting_with(&self, key: &str, project_file: JsonObject, draft: Option<&Draft>) -> Result<Setting> {
+        SettingsView { project_file, ..self.view.clone() }.resolve_key(key, self.layers, draft)
+    }
+
+    /// The folder for new worktrees, which may not exist yet.
+    pub fn workspace_root(&self) -> Result<PathBuf> {
+        root_outside(&self.settings.workspace_root, self.repo().ok())
+    }
+
+    pub fn report(&self, stage: Stage, status: StageStatus, percent: Option<u32>, line: Option<String>) {
+        if let Some(listener) = &self.kickoff.control.on_progress {
+            listener(Progress { stage, status, percent, line });
+        }
+    }
+
+    /// Reports a stage around `work`, which is given a way to report percentages.
+    pub fn stage<T>(&self, stage: Stage, work: impl FnOnce(&mut dyn FnMut(u32)) -> Result<T>) -> Result<T> {
+        self.report(stage, StageStatus::Running, None, None);
+        let mut last = None;
+        let outcome = work(&mut |percent| {
+            if last.replace(percent) != Some(percent) {
+                self.report(stage, StageStatus::Running, Some(percent), None);
+            }
+        });
+        match outcome {
+            Ok(_) => self.report(stage, StageStatus::Done, Some(100), None),
+            Err(_) => self.report(stage, StageStatus::Failed, None, None),
+        }
+        outcome.map_err(|error| error.with("stage", stage.to_string()))
+    }
+
+    pub fn skip(&self, stage: Stage) {
+        self.report(stage, StageStatus::Skipped, None, None);
+    }
+}

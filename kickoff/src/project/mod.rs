@@ -1,0 +1,28 @@
+//! A project: its repository, its resolved settings, its remote and the files that it offers.
+
+mod branch_name;
+mod context;
+mod fetch;
+mod location;
+mod open;
+mod project_file;
+mod remote;
+mod settings;
+mod source;
+mod workspace_root;
+
+pub(crate) use self::{
+    branch_name::BranchName,
+    context::ProjectContext,
+    fetch::{SharedFetch, fetch_ref_prefix},
+    location::ProjectLocation,
+    open::Project,
+    project_file::{Mode, ProjectFile},
+    remote::{
+        REPOSITORIES_FOLDER, RepositoryRecord, known_default_branch, known_default_commit, remember_default_branch,
+        remote_name, remote_names,
+    },
+    settings::ProjectSettings,
+    source::{Base, BaseSource, last_known_base, pin_base, resolve_source},
+    workspace_root::validate_workspace_root,
+};

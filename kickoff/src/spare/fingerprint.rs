@@ -1,0 +1,96 @@
+//! Telling whether anybody has touched a spare, without reading a file of it.
+
+use std::{
+    path::Path,
+    sync::atomic::{AtomicU64, Ordering},
+    thread,
+    time::Duration,
+};
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::SpareRecord;
+use crate::{
+    Result,
+    error::At,
+    files::{Unreadable, changed_ns, metadata_hash, walk},
+    git::Repo,
+    project::ProjectContext,
+    worktree::WorktreeUsers,
+};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Fingerprint {
+    /// Of every name in the worktree, ignored or not, and every file's inode, size, mode and times.
+    files: String,
+    /// The same for the registration, where submodules keep their repositories.
+    registration: String,
+    /// Of the index file, and of its entries. An editor that merely looks may rewrite the file.
+    index_file: String,
+    index_entries: String,
+}
+
+/// A sum over the entries that `counts`, which does not depend on the order in which threads find them.
+fn hash_tree(root: &Path, counts: impl Fn(&Path, &std::ffi::OsStr) -> bool + Sync) -> Result<String> {
+    let sum = AtomicU64::new(0);
+    walk(root, Unreadable::Fail, |folder, entry| {
+        let name = entry.file_name();
+        if !counts(folder, &name) {
+            return Ok(false);
+        }
+        let path = xxh3_64_with_seed(name.as_encoded_bytes(), xxh3_64(folder.as_os_str().as_encoded_bytes()));
+        sum.fetch_add(
+            if entry.file_type()?.is_dir() { path } else { metadata_hash(&entry.metadata()?, path) },
+            Ordering::Relaxed,
+        );
+        Ok(true)
+    })?;
+    Ok(format!("{:016x}", sum.into_inner()))
+}
+
+fn hash_registration(git_dir: &Path) -> Result<String> {
+    // `git gc` rewrites logs and reftables. HEAD and the index are checked by their meaning.
+    hash_tree(git_dir, |folder, name| {
+        !["logs", "reftable", "FETCH_HEAD"].iter().any(|kept| name == *kept)
+            && (name != "index" || folder != Path::new(""))
+    })
+}
+
+fn index_file(git_dir: &Path) -> Result<String> {
+    Ok(format!("{:016x}", metadata_hash(&git_dir.join("index").metadata().at(git_dir)?, 0)))
+}
+
+pub(super) fn take_fingerprint(record: &mut SpareRecord, project: &ProjectContext) -> Result<()> {
+    let registration = record.location.registration(&project.repo()?.common_dir);
+    let index_entries = project.git.index(&record.location.path)?.digest();
+    registration.trust_index()?;
+    // Let the file system's clock move on, so that any later write shows. Some count in seconds, or in twos.
+    let coarse = changed_ns(&record.location.path.metadata().at(&record.location.path)?) % 1_000_000_000 == 0;
+    thread::sleep(Duration::from_millis(if coarse { 2_100 } else { 20 }));
+    record.fingerprint = Some(Fingerprint {
+        files: hash_tree(&record.location.path, |_, _| true)?,
+        registration: hash_registration(&registration.git_dir)?,
+        index_file: index_file(&registration.git_dir)?,
+        index_entries,
+    });
+    Ok(())
+}
+
+pub(super) fn is_untouched(record: &SpareRecord, project: &ProjectContext) -> Result<bool> {
+    let (Some(fingerprint), repository) = (&record.fingerprint, &project.repo()?.common_dir) else { return Ok(false) };
+    if !record.location.is_registered(repository)
+        || !record.location.links_to_registration(repository)
+        || !WorktreeUsers::of(project.kickoff, &record.location.path)?.is_empty()
+    {
+        return Ok(false);
+    }
+    let repo = Repo::open(&record.location.path)?;
+    Ok(repo.head() == record.sha
+        && repo.branch().is_none()
+        && hash_registration(&repo.git_dir)? == fingerprint.registration
+        && (index_file(&repo.git_dir)? == fingerprint.index_file
+            || project.git.index(&record.location.path)?.digest() == fingerprint.index_entries)
+        && hash_tree(&record.location.path, |_, _| true)? == fingerprint.files)
+}

@@ -1,0 +1,42 @@
+//! The settings that apply before sending, with the approved parts of the last fetched `t3.json`.
+
+use super::Approvals;
+use crate::{
+    Error, JsonObject, Kickoff, Result,
+    project::{Project, ProjectContext, ProjectFile, known_default_commit},
+    protocol::{Draft, Strategy},
+    settings::{Context, ProjectLayers, Source},
+};
+
+/// The layer that the last fetched default commit gives. A broken file gives none: the remote may have fixed it by now.
+fn known_file_layer(project: &ProjectContext) -> Result<JsonObject> {
+    match known_default_commit(project)?.and_then(|commit| ProjectFile::read(project, &commit).ok()) {
+        Some(file) => Ok(Approvals::of(project)?.layer(&file)),
+        None => Ok(JsonObject::new()),
+    }
+}
+
+/// What the settings need to know of the project that a call names.
+pub(crate) fn project_layers(kickoff: &Kickoff, context: &Context) -> Result<ProjectLayers> {
+    let Some(project) = context.project.as_deref().map(Project::open).transpose()? else {
+        return Ok(ProjectLayers::default());
+    };
+    let id = Some(project.location.id());
+    // A bad setting must not stand in the way of the call that corrects it.
+    let project = ProjectContext::new(kickoff, project, context.layers.as_ref());
+    let project_file = project.map_or_else(|_| Ok(JsonObject::new()), |project| known_file_layer(&project))?;
+    Ok(ProjectLayers { id, project_file })
+}
+
+/// Where a draft would work, and which layer says so.
+pub(crate) fn resolve_strategy(project: &ProjectContext, draft: Option<&Draft>) -> Result<(Strategy, Source)> {
+    let mut setting = project.setting_with("workspaceStrategy", JsonObject::new(), draft)?;
+    if setting.source == Source::Default {
+        setting = project.setting_with("workspaceStrategy", known_file_layer(project)?, draft)?;
+    }
+    let strategy: Strategy = serde_json::from_value(setting.value).map_err(Error::invalid)?;
+    if !strategy.is_isolated() && draft.is_some_and(|draft| draft.branch.is_some()) {
+        return Err(Error::invalid("Only a new worktree gets a branch. Kickoff leaves a shared checkout as it is."));
+    }
+    Ok((strategy, setting.source))
+}

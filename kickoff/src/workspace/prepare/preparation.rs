@@ -1,0 +1,71 @@
+//! What the steps of one preparation share.
+
+use std::sync::OnceLock;
+
+use crate::{
+    Error, Result,
+    project::ProjectContext,
+    setup::{ApprovalRequest, IncludedFiles},
+    stamp,
+    thread::{Confirmations, Event, Intent, LockedThread, OwnWorktree, ThreadRecord},
+};
+
+/// One call's effort to get one thread to ready.
+pub(super) struct Preparation<'a> {
+    pub project: &'a ProjectContext<'a>,
+    pub thread: &'a LockedThread<'a>,
+    pub intent: Intent,
+    pub confirmed: Confirmations,
+    /// What the user would have to approve, once the preparation has stopped on it.
+    pub approval_request: OnceLock<ApprovalRequest>,
+    included: OnceLock<Result<IncludedFiles>>,
+}
+
+impl<'a> Preparation<'a> {
+    pub fn new(
+        project: &'a ProjectContext<'a>,
+        thread: &'a LockedThread<'a>,
+        intent: Intent,
+        confirmed: Confirmations,
+    ) -> Self {
+        Self { project, thread, intent, confirmed, approval_request: OnceLock::new(), included: OnceLock::new() }
+    }
+
+    /// The files to copy from the user's checkout. They are looked for once.
+    pub fn included(&self) -> Result<&IncludedFiles> {
+        self.included.get_or_init(|| IncludedFiles::find(self.project)).as_ref().map_err(Error::clone)
+    }
+
+    /// Has the record name this call's project and intent, unless it has a workspace already.
+    pub fn write_intent(&self, record: &mut ThreadRecord) {
+        if !record.has_workspace() {
+            (record.project, record.intent) = (self.project.location.clone(), Some(self.intent.clone()));
+            record.created_at_ms = stamp::now_ms();
+        }
+    }
+
+    pub fn save(&self, worktree: &OwnWorktree) -> Result<()> {
+        self.thread.save_with(Some(worktree), |record| self.write_intent(record)).map(drop)
+    }
+
+    /// Records that the files are complete, so that a failed hook or step keeps them for the user and for a retry.
+    pub fn keep_files(&self, worktree: &mut OwnWorktree) -> Result<()> {
+        self.thread.transition(worktree, Event::FilesWritten)
+    }
+
+    /// Keeps the files after `error`, which then names the worktree.
+    pub fn keep_after(&self, worktree: &mut OwnWorktree, error: Error) -> Error {
+        match self.keep_files(worktree) {
+            Ok(()) => error.with("worktree", worktree.location.path.to_string_lossy()),
+            Err(unsaved) => unsaved,
+        }
+    }
+
+    /// Changes the record as every success does.
+    pub fn write_success(&self, record: &mut ThreadRecord) {
+        self.write_intent(record);
+        record.offers.clear();
+        record.used_token = self.confirmed.token.clone().or(record.used_token.take());
+        record.released_at_ms = None;
+    }
+}

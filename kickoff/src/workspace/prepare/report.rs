@@ -1,0 +1,95 @@
+//! The last check before a directory is handed out. Nothing else builds a [`Workspace`].
+
+use std::path::Path;
+
+use super::Preparation;
+use crate::{
+    Error, ErrorCode, Result,
+    git::{Repo, Sha},
+    project::{BranchName, ProjectContext},
+    protocol::{Freshness, SetupOutcome, Strategy, Workspace, WorkspaceState},
+    thread::{Event, OwnWorktree, ThreadRecord},
+};
+
+/// Verifies the worktree, records it as ready, and describes it.
+pub(super) fn hand_out(
+    job: &Preparation,
+    mut worktree: OwnWorktree,
+    sha: &Sha,
+    outcome: SetupOutcome,
+) -> Result<Workspace> {
+    if let Err(error) = verify(job.project, &mut worktree, sha) {
+        return Err(job.keep_after(&mut worktree, error));
+    }
+    job.project.kickoff.control.cancel.check()?;
+    let record =
+        job.thread.transition_with(&mut worktree, Event::Verified(outcome), |record| job.write_success(record))?;
+    describe(&record).ok_or_else(|| job.thread.no_workspace())
+}
+
+/// Checks that the hook and setup have left the worktree on its branch at `sha`.
+fn verify(project: &ProjectContext, worktree: &mut OwnWorktree, sha: &Sha) -> Result<()> {
+    let (repository, location) = (&project.repo()?.common_dir, &worktree.location);
+    let is_intact = location.is_registered(repository)
+        && location.links_to_registration(repository)
+        && project.location.within(&location.path).is_dir();
+    let on_branch = |repo: Repo| {
+        let current = repo.branch().filter(|_| repo.head().as_ref() == Some(sha))?;
+        // The branch may have been renamed, but not left for another.
+        let was_left = |own: &BranchName| own.as_str() != current && repo.branch_is_blocked(own.as_str());
+        (!worktree.branch.name.as_ref().is_some_and(was_left)).then_some(current)
+    };
+    let Some(branch) = Repo::open(&location.path).ok().filter(|_| is_intact).and_then(on_branch) else {
+        let message = format!("After the hook and setup, the worktree is no longer on its branch at {}.", sha.short());
+        return Err(Error::new(ErrorCode::SetupFailed, message));
+    };
+    worktree.branch.name = Some(BranchName::new(branch));
+    if let Some(base) = &mut worktree.base {
+        base.sha = sha.clone();
+    }
+    Ok(())
+}
+
+/// Hands over the project's own folder, or another checkout of its repository, untouched.
+pub(super) fn share(job: &Preparation, path: Option<&Path>) -> Result<Workspace> {
+    let location = &job.project.location;
+    let checkout = match path {
+        Some(path) => location.checkout_at(path)?,
+        None => {
+            job.project.repo().ok().and_then(|repo| repo.checkout.clone()).unwrap_or_else(|| location.folder.clone())
+        }
+    };
+    let _entered = job.thread.enter(&checkout)?;
+    let record = job.thread.change(|record| {
+        job.write_success(record);
+        if let Some(intent) = record.intent.as_mut().filter(|_| job.confirmed.current_checkout) {
+            intent.strategy = Strategy::CurrentCheckout;
+        }
+        record.shared_checkout = Some(checkout);
+    })?;
+    describe(&record).ok_or_else(|| job.thread.no_workspace())
+}
+
+/// The workspace of a record that has just been verified.
+pub(crate) fn describe(record: &ThreadRecord) -> Option<Workspace> {
+    let (path, own) = (record.path()?, record.current_worktree());
+    let base = own.and_then(|own| own.base.as_ref());
+    let shared = record.shared_checkout.as_deref().and_then(|checkout| Repo::open(checkout).ok());
+    Some(Workspace {
+        thread_id: record.thread_id.clone(),
+        state: WorkspaceState::Ready,
+        kind: record.kind(),
+        isolated: own.is_some(),
+        path: path.to_owned(),
+        cwd: record.project.within(path),
+        branch: own
+            .map_or_else(|| shared.as_ref()?.branch(), |own| own.branch.name.as_ref().map(BranchName::to_string)),
+        remote: base.and_then(|base| base.remote.clone()),
+        base_ref: base.map(|base| base.name.clone()),
+        sha: base.map(|base| base.sha.clone()).or_else(|| shared.as_ref()?.head()).map(|sha| sha.to_string()),
+        freshness: base.map_or(Freshness::Local, |base| base.freshness),
+        setup: own.and_then(OwnWorktree::setup).unwrap_or(SetupOutcome::None),
+        warm: own.is_some_and(|own| own.warm),
+        salvage: record.kept_salvage().last().cloned(),
+    })
+}

@@ -1,0 +1,80 @@
+//! The branch of a thread's worktree.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Error, ErrorCode, Result,
+    git::{Git, Repo, Sha},
+    project::{BranchName, ProjectContext},
+    stamp,
+    trust::BRANCH_NOTE,
+};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct ThreadBranch {
+    /// As last seen: hosts rename it. A spare that was set aside has none.
+    #[serde(rename = "branch")]
+    pub name: Option<BranchName>,
+    /// The first entry of its reflog, which follows a rename and proves that Kickoff made the branch.
+    #[serde(rename = "branchNote")]
+    pub creation_note: String,
+}
+
+impl ThreadBranch {
+    /// A branch that is yet to be created.
+    pub fn planned(name: BranchName) -> Self {
+        Self { name: Some(name), creation_note: format!("{BRANCH_NOTE} ({})", stamp::random_hex(8)) }
+    }
+
+    /// Takes the name of the branch that a git directory has checked out now, and answers with it.
+    pub fn refresh(&mut self, git_dir: &std::path::Path) -> Option<String> {
+        let live = Repo::branch_at(git_dir)?;
+        self.name = Some(BranchName::new(&live));
+        Some(live)
+    }
+
+    /// The commit at which Kickoff created the branch that has this name now. `None` if it is another branch.
+    pub fn created_at(&self, repo: &Repo, name: &BranchName) -> Option<Sha> {
+        let first = repo.reflog(&name.to_ref()).ok()?.into_iter().next()?;
+        (first.note == self.creation_note).then_some(first.to)
+    }
+
+    /// Its present name and commit, for when no worktree's HEAD names it any more.
+    pub fn find(&self, repo: &Repo) -> Result<(BranchName, Sha)> {
+        let with_tip = |name: BranchName| name.tip(repo).map(|tip| (name, tip));
+        if let Some(found) = self.name.clone().and_then(with_tip) {
+            return Ok(found);
+        }
+        let all = repo.refs_under("refs/heads/")?;
+        let renamed =
+            all.iter().filter_map(|name| BranchName::from_ref(name)).find(|name| self.created_at(repo, name).is_some());
+        renamed.and_then(with_tip).ok_or_else(|| {
+            let name = self.name.as_ref().map_or("", BranchName::as_str);
+            Error::new(ErrorCode::RefNotFound, format!("The thread's branch `{name}` has been deleted."))
+                .with("ref", name)
+        })
+    }
+
+    /// Deletes it, if Kickoff made it and it has not moved since.
+    pub fn delete_if_unused(&self, git: &Git, repo: &Repo) -> Result<()> {
+        let Some(name) = &self.name else { return Ok(()) };
+        match name.tip(repo).filter(|tip| self.created_at(repo, name).as_ref() == Some(tip)) {
+            Some(tip) => git.delete_ref(repo, &name.to_ref(), &tip),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Refuses a name that a branch has, or that git could not keep beside one: `a` and `a/b` exclude each other.
+pub(crate) fn check_branch_is_free(project: &ProjectContext, name: &str) -> Result<()> {
+    let repo = project.repo()?;
+    // The user's HEAD may be on a branch that has no commit yet, and creating that would move it.
+    let is_current = repo.checkout.is_some() && repo.branch().is_some_and(|current| current == name);
+    if is_current || repo.branch_is_blocked(name) || project.git.has_refs_under(repo, &format!("refs/heads/{name}/")) {
+        return Err(
+            Error::new(ErrorCode::BranchExists, format!("The branch name `{name}` is taken.")).with("branch", name)
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,66 @@
+//! The threads that work in a worktree which is not their own, and keeping a worktree from being removed.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Error, ErrorCode, JsonObject, Kickoff, Result,
+    files::path_id,
+    locks::LockName,
+    store::{Lock, Store, Version},
+};
+
+pub(crate) const USERS_FOLDER: &str = "guests";
+
+/// The threads that have ever entered one worktree, so that its removal need not read every record.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct WorktreeUsers {
+    version: Version,
+    threads: Vec<String>,
+    #[serde(flatten)]
+    unknown: JsonObject,
+}
+
+impl WorktreeUsers {
+    fn store(kickoff: &Kickoff, worktree: &Path) -> Store<Self> {
+        kickoff.store(USERS_FOLDER, &path_id([worktree]))
+    }
+
+    pub fn of(kickoff: &Kickoff, worktree: &Path) -> Result<Vec<String>> {
+        Ok(Self::store(kickoff, worktree).read()?.threads)
+    }
+
+    /// Notes that a thread uses the worktrees around `path`. Keep the locks until the thread's record says so too.
+    pub fn add(kickoff: &Kickoff, path: &Path, thread_id: &str) -> Result<Vec<Lock>> {
+        let locks = block_removal(kickoff, path)?;
+        for worktree in enclosing(path) {
+            Self::store(kickoff, worktree).update(|users| {
+                if !users.threads.iter().any(|known| known == thread_id) {
+                    users.threads.push(thread_id.to_owned());
+                }
+                Ok(())
+            })?;
+        }
+        Ok(locks)
+    }
+}
+
+/// The linked worktrees that `path` is in. Kickoff removes no other kind of folder.
+fn enclosing(path: &Path) -> impl Iterator<Item = &Path> {
+    path.ancestors().filter(|folder| folder.join(".git").is_file())
+}
+
+/// Keeps the worktrees around `path` from being removed, or fails if that has begun.
+pub(crate) fn block_removal(kickoff: &Kickoff, path: &Path) -> Result<Vec<Lock>> {
+    let removing = || Error::new(ErrorCode::Conflict, format!("{} is being removed.", path.display())).with_path(path);
+    let lock = |worktree| Lock::try_shared(&LockName::Worktree(worktree).path(kickoff))?.ok_or_else(removing);
+    let locks = enclosing(path).map(lock).collect::<Result<Vec<_>>>()?;
+    if !path.is_dir() {
+        return Err(
+            Error::new(ErrorCode::NotARepository, format!("There is no folder {}.", path.display())).with_path(path)
+        );
+    }
+    Ok(locks)
+}
