@@ -46,7 +46,7 @@ jobs:
           echo "$RUNNER_TEMP/zig/bin" >>"$GITHUB_PATH"
       - name: Build the addon
         working-directory: bindings-node
-        run: npm ci && npm run build:addon -- --target "$TARGET" ${{ matrix.zig && '--cross-compile' || '' }} -- --locked
+        run: npm ci && npm run build:binary -- --target "$TARGET" ${{ matrix.zig && '--cross-compile' || '' }} -- --locked
       - name: Build the command
         run: |
           cargo ${{ matrix.zig && 'zigbuild' || 'build' }} --locked --release --target "$TARGET" -p t3-kickoff --features cli

@@ -2,9 +2,9 @@
 
 import { setImmediate } from "node:timers";
 import type { Call } from "../binding.js";
-import { invalid, KickoffError } from "./error.js";
-import type { Progress } from "./types.js";
-import { decode } from "./wire.js";
+import type { Progress } from "./generated/types.js";
+import { invalid, KickoffError } from "./shared/error.js";
+import { decode } from "./shared/wire.js";
 
 /** What every call that does I/O takes, beside its own options. */
 export interface Control {
@@ -14,7 +14,7 @@ export interface Control {
   onProgress?: ((progress: Progress) => unknown) | null | undefined;
 }
 
-/** Starts a call of the addon, which calls `wake` when it has news. */
+/** Starts a call of the addon, which calls `wake` when it has progress or an answer. */
 export type Start = (wake: () => void) => Call;
 
 /** Each running call has a thread. Past this many, new ones wait their turn. */

@@ -1,9 +1,9 @@
 // The HTTP contract of the kickoff prompt, for any server that speaks the Fetch API.
 
-import { invalid, KickoffError } from "./error.js";
+import type { Context, ErrorCode } from "./generated/types.js";
 import type { Kickoff } from "./kickoff.js";
-import type { Context, ErrorCode } from "./types.js";
-import { isPlain, optionsOf } from "./wire.js";
+import { invalid, KickoffError } from "./shared/error.js";
+import { isPlain, optionsOf } from "./shared/wire.js";
 
 /** Where clients expect the handler. */
 export const PROMPT_ROUTE = "/api/t3x/kickoff-prompt";

@@ -1,15 +1,16 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
-import { Realm, Session } from "../binding.js";
+import { Events, Handle, JsThread } from "../binding.js";
+import { construct } from "./addon.js";
 import { Calls, type Control } from "./calls.js";
-import { dataOf } from "./error.js";
-import { Operations } from "./operations.js";
-import { toolFailure } from "./pure.js";
-import type { Context, DeferredRequest, Options, ToolAnswer, Warmed } from "./types.js";
-import { construct, encode, isPlain, optionsOf } from "./wire.js";
+import { toolFailure } from "./generated/functions.js";
+import { Methods } from "./generated/methods.js";
+import type { Context, DeferredRequest, Options, ToolAnswer, Warmed } from "./generated/types.js";
+import { dataOf } from "./shared/error.js";
+import { encode, isPlain, optionsOf } from "./shared/wire.js";
 
-const realm = new Realm();
-process.on("exit", () => realm.end());
+const jsThread = new JsThread();
+process.on("exit", () => jsThread.end());
 let lastHold = 0;
 
 /**
@@ -22,14 +23,14 @@ export interface Hold extends Disposable, AsyncDisposable {
 }
 
 /** The user's handle on one state directory. Any number of handles and processes can share the directory. */
-export class Kickoff extends Operations {
-  readonly #session: Session;
+export class Kickoff extends Methods {
+  readonly #handle: Handle;
   readonly #calls = new Calls();
   readonly #holds = new Set<number>();
 
   private constructor(options: Options) {
     super();
-    this.#session = construct(() => new Session(realm, encode(options)));
+    this.#handle = construct(() => new Handle(jsThread, encode(options)));
   }
 
   /** Opens a state directory. Nothing is created until something is stored. */
@@ -41,7 +42,8 @@ export class Kickoff extends Operations {
     return this.#calls.run(() => {
       const { signal, onProgress, ...rest }: Control = optionsOf(options);
       const json = encode(rest);
-      return { signal, onProgress, start: (wake) => this.#session.start(name, json, onProgress != null, wake) };
+      const events = onProgress ? Events.Progress : Events.Answer;
+      return { signal, onProgress, start: (wake) => this.#handle.start(name, json, events, wake) };
     });
   }
 
@@ -50,7 +52,7 @@ export class Kickoff extends Operations {
     return super.warm(options).catch((error) => ({ kind: "failed", error: dataOf(error) }));
   }
 
-  override callTool(options: Parameters<Operations["callTool"]>[0]): Promise<ToolAnswer> {
+  override callTool(options: Parameters<Methods["callTool"]>[0]): Promise<ToolAnswer> {
     try {
       if (isPlain(options)) encode({ arguments: options.arguments });
     } catch (error) {
@@ -65,7 +67,7 @@ export class Kickoff extends Operations {
     const [id, json] = [++lastHold, encode(options)];
     this.#holds.add(id);
     try {
-      await this.#calls.run(() => ({ start: (wake) => this.#session.hold(id, json, wake) }));
+      await this.#calls.run(() => ({ start: (wake) => this.#handle.hold(id, json, wake) }));
     } catch (error) {
       this.#holds.delete(id);
       throw error;
@@ -86,14 +88,14 @@ export class Kickoff extends Operations {
   #release(id: number): Promise<DeferredRequest[]> {
     if (this.#calls.closed) return Promise.resolve([]);
     this.#holds.delete(id);
-    return this.#calls.run(() => ({ urgent: true, start: (wake) => this.#session.release(id, wake) }));
+    return this.#calls.run(() => ({ urgent: true, start: (wake) => this.#handle.release(id, wake) }));
   }
 
   /** Cancels running work and refuses more. It resolves once that work has cleaned up and this handle's holds ended. */
   async close(): Promise<void> {
-    this.#session.close();
+    this.#handle.close();
     await this.#calls.close();
-    for (const id of this.#holds) this.#session.abandon(id);
+    for (const id of this.#holds) this.#handle.abandon(id);
     this.#holds.clear();
   }
 

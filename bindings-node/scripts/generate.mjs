@@ -1,15 +1,11 @@
-// Writes the TypeScript for the core's types and the addon's table of operations. With --check, it compares instead.
+// Writes lib/generated: the TypeScript for the core's types and for the tables of operations, as the addon describes them.
 
-import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { fileURLToPath } from "node:url";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { describe } from "../binding.js";
 
-/** @typedef {{ options: [string, string][], structs: string[], answer: string }} Signature */
-/** @typedef {{ name: string, docs: string[], signature: Signature }} Operation */
-/** @type {{ types: Record<string, string>, blocking: Operation[], pure: Operation[] }} */
-const { types, blocking, pure } = JSON.parse(describe());
+/** @typedef {{ names: string[], docs: string[], options: [string, string][], structs: string[], answer: string }} Operation */
+/** @type {{ types: Record<string, string>, methods: Operation[], functions: Operation[], tools: unknown }} */
+const { types, methods, functions, tools } = JSON.parse(describe());
 
 /** Rust's links and names mean nothing to an editor of TypeScript. @param {string} source */
 function translateDocs(source) {
@@ -25,7 +21,7 @@ function translateDocs(source) {
 const needsAField = (struct) => /^\w+: /m.test(types[struct] ?? "");
 
 /** @param {Operation} operation @param {string[]} more */
-function parameter({ signature: { options, structs } }, more) {
+function parameter({ options, structs }, more) {
   const optional = (/** @type {string} */ type) => type.endsWith(" | null");
   const fields = options.map(([name, type]) => {
     // A tool's arguments come from a model, and are checked when it is called.
@@ -41,17 +37,20 @@ const docs = ({ docs }) => `/**\n${docs.map((line) => ` *${line}\n`).join("")} *
 
 /** @param {Operation} operation */
 function method(operation) {
-  const { name, signature } = operation;
-  const head = `${name}(${parameter(operation, ["Control"])}): Promise<${signature.answer}>`;
+  const [name] = operation.names;
+  const head = `${name}(${parameter(operation, ["Control"])}): Promise<${operation.answer}>`;
   return `${docs(operation)}${head} { return this.call("${name}", options); }`;
 }
 
 /** @param {Operation} operation */
 function pureFunction(operation) {
-  const { name, signature } = operation;
+  const [name, ...aliases] = operation.names;
   const options = parameter(operation, []);
   const body = `return pure("${name}"${options && ", options"});`;
-  return `${docs(operation)}export function ${name}(${options}): ${signature.answer} { ${body} }`;
+  return [
+    `${docs(operation)}export function ${name}(${options}): ${operation.answer} { ${body} }`,
+    ...aliases.map((alias) => `/** Another name for \`${name}\`. */\nexport const ${alias} = ${name};`),
+  ].join("\n\n");
 }
 
 /** @param {string} source */
@@ -63,27 +62,28 @@ function withTypes(source) {
 
 const files = {
   "types.ts": Object.values(types).join("\n\n"),
-  "operations.ts": withTypes(`import type { Control } from "./calls.js";
+  "methods.ts": withTypes(`import type { Control } from "../calls.js";
 
-    /** The calls that do I/O. Each runs on a thread of its own. */
-    export abstract class Operations {
-      protected abstract call<T>(name: string, options?: Control): Promise<T>;
+/** The calls that do I/O. Each runs on a thread of its own. */
+export abstract class Methods {
+protected abstract call<T>(name: string, options?: Control): Promise<T>;
 
-      ${blocking.map(method).join("\n\n")}
-    }`),
-  "pure.ts": withTypes(`import { pure } from "./wire.js";\n\n${pure.map(pureFunction).join("\n\n")}`),
+${methods.map(method).join("\n\n")}
+}`),
+  // A client is built without the workspace tools, so their definitions are written out here.
+  "functions.ts": withTypes(`import { pure } from "../shared/engine.js";
+
+${functions.map(pureFunction).join("\n\n")}
+
+/** The model's tools, as the items of MCP's \`tools/list\`. */
+export function toolDefinitions(): Array<ToolDefinition> { return ${JSON.stringify(tools)}; }`),
 };
 
-const biome = createRequire(import.meta.url).resolve("@biomejs/biome/bin/biome");
+const folder = new URL("../lib/generated/", import.meta.url);
+mkdirSync(folder, { recursive: true });
 for (const [name, source] of Object.entries(files)) {
-  const path = fileURLToPath(new URL(`../lib/${name}`, import.meta.url));
-  const input = `// Generated from the Rust sources by \`npm run generate\`. Do not edit.\n\n${translateDocs(source)}`;
-  const args = [biome, "check", "--write", "--unsafe", `--stdin-file-path=${path}`];
-  const text = execFileSync(process.execPath, args, { input, encoding: "utf8" });
-  if (!process.argv.includes("--check")) {
-    writeFileSync(path, text);
-  } else if (readFileSync(path, "utf8") !== text) {
-    console.error(`lib/${name} has drifted from the Rust sources. Run \`npm run generate\` in bindings-node.`);
-    process.exitCode = 1;
-  }
+  writeFileSync(
+    new URL(name, folder),
+    `// Generated from the Rust sources. Do not edit.\n\n${translateDocs(source)}\n`,
+  );
 }

@@ -6,76 +6,82 @@ use std::{
 };
 
 use kickoff::{CancelToken, Error, ErrorCode, Kickoff, Result};
+use kickoff_web::{Answer, answer};
 use napi::{
     Status,
     threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode::NonBlocking},
 };
 use napi_derive::napi;
 
-use crate::{
-    answer::{Answer, answer},
-    mailbox::Mailbox,
-    realm::Shared,
-};
+use crate::{js_thread::Resources, queue::ProgressQueue};
 
 /// As much as the command's main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
-/// Tells the event loop to take a call's news. While it exists, the process stays alive.
+/// Tells the event loop to take a call's updates. While it exists, the process stays alive.
 pub type Wake = ThreadsafeFunction<(), (), (), Status, false>;
 
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// What JavaScript wants to hear of a call.
+#[napi]
+pub enum Events {
+    /// Its answer alone.
+    Answer,
+    /// Its progress too.
+    Progress,
+}
+
 /// A call that is under way.
 #[napi]
 pub struct Call {
     cancel: CancelToken,
-    post: Arc<Mutex<Mailbox>>,
+    queue: Arc<Mutex<ProgressQueue>>,
 }
 
-/// What a call has to say.
+/// What a call has reported.
 #[napi(object)]
-pub struct News {
-    /// Progress, as a JSON array. If there is any, take the news again without waiting to be woken.
+pub struct Updates {
+    /// Progress, as a JSON array. If there is any, call `take` again without waiting to be woken.
     pub events: Option<String>,
     /// The answer, which comes last.
     pub outcome: Option<String>,
 }
 
 impl Call {
-    /// Runs `work` with a handle that this call can cancel, and whose progress it reports if `watched`.
+    /// Runs `work` with a handle that this call can cancel, and queues the `events` that JavaScript wants.
     pub(crate) fn start(
-        realm: &Arc<Shared>,
+        resources: &Arc<Resources>,
         kickoff: &Kickoff,
-        watched: bool,
+        events: Events,
         wake: Wake,
         work: impl FnOnce(Kickoff) -> Result<Answer> + Send + 'static,
     ) -> Self {
-        let call = Self { cancel: CancelToken::default(), post: Arc::default() };
+        let call = Self { cancel: CancelToken::default(), queue: Arc::default() };
         let wake = Arc::new(wake);
         let mut kickoff = kickoff.cancelled_by(&call.cancel);
-        if watched {
-            let (post, wake) = (call.post.clone(), wake.clone());
+        if matches!(events, Events::Progress) {
+            let (queue, wake) = (call.queue.clone(), wake.clone());
             kickoff = kickoff.on_progress(move |event| {
-                if lock(&post).report(event) {
+                if lock(&queue).report(event) {
                     wake.call((), NonBlocking);
                 }
             });
         }
-        let post = call.post.clone();
+        let queue = call.queue.clone();
         let finish = move |outcome| {
-            if lock(&post).finish(outcome) {
+            if lock(&queue).finish(outcome) {
                 wake.call((), NonBlocking);
             }
         };
-        let (busy, finish_there) = (realm.busy(), finish.clone());
+        let (running, finish_on_thread) = (resources.count_call(), finish.clone());
         let started = thread::Builder::new().name("kickoff".to_owned()).stack_size(STACK_BYTES).spawn(move || {
-            finish_there(answer(|| work(kickoff)));
-            // In this order, because the end of the realm waits for `busy` and then frees what `wake` calls.
-            drop(finish_there);
-            drop(busy);
+            finish_on_thread(answer(|| work(kickoff)));
+            // In this order, because an ending JavaScript thread waits for `running` and then frees what `wake` calls.
+            drop(finish_on_thread);
+            drop(running);
         });
         if let Err(cause) = started {
             finish(answer(|| Err(Error::new(ErrorCode::Internal, format!("Could not start a thread: {cause}.")))));
@@ -92,12 +98,12 @@ impl Call {
         self.cancel.cancel();
     }
 
-    /// What has happened since the last look.
+    /// What has happened since the last `take`.
     #[napi]
-    pub fn take(&self) -> News {
-        let mut post = lock(&self.post);
-        let (events, outcome) = (post.take_events(), post.take_outcome());
-        drop(post);
-        News { events: serde_json::to_string(&events).ok().filter(|_| !events.is_empty()), outcome }
+    pub fn take(&self) -> Updates {
+        let mut queue = lock(&self.queue);
+        let (events, outcome) = (queue.take_events(), queue.take_outcome());
+        drop(queue);
+        Updates { events: serde_json::to_string(&events).ok().filter(|_| !events.is_empty()), outcome }
     }
 }

@@ -1,24 +1,17 @@
-//! Every operation, declared once. `npm run generate` writes the TypeScript for them.
+//! The methods of `Kickoff`, a row each. The build writes their TypeScript from this table.
+//!
+//! An operation that needs no git also has a row in `bindings-swift/src/store.rs`. The pure operations are in
+//! `bindings-web/src/pure.rs`.
 
 use std::path::PathBuf;
 
 use kickoff::{
-    Error, Json, Kickoff, Recovery, from_json,
-    library::{self, *},
-    prompt::{self, *},
-    protocol::*,
-    read_answer, read_text_file,
-    settings::*,
-    tools::{self, ToolAnswer, ToolDefinition},
+    Json, Kickoff, Recovery, library::*, prompt::*, protocol::*, read_text_file, settings::*, tools::ToolAnswer,
     workspace::*,
 };
+use kickoff_web::pure::MAX_PROMPT_FILE_BYTES;
 
-use crate::table::operations;
-
-/// The largest prompt, in UTF-16 with a byte-order mark and CRLF.
-pub const MAX_FILE_BYTES: u64 = 4 * MAX_PROMPT_BYTES + 2;
-
-operations! { BLOCKING, kickoff: Kickoff =>
+kickoff_web::operations! { kickoff: Kickoff =>
     /// Says what `prepare` would do with a request, and what would stop it. It uses no network and writes nothing.
     plan() & request: Request -> Plan = kickoff.plan(&request)?;
     /// Resolves once the project has a spare. Call it when a draft opens.
@@ -89,6 +82,8 @@ operations! { BLOCKING, kickoff: Kickoff =>
     stored_settings(scope: Scope) & context: Context -> Vec<StoredSetting> = kickoff.stored_settings(scope, &context)?;
     /// A view without secrets, from which a client resolves the same answers.
     export_settings() & context: Context -> SettingsView = kickoff.export_settings(&context)?;
+    /// The stored device and account values, which a client sends with its requests.
+    client_layers() -> Layers = kickoff.client_layers()?;
     /// The account's settings, for another replica to merge.
     export_account() -> AccountSnapshot = kickoff.export_account()?;
     /// Merges another replica's account settings key by key.
@@ -113,7 +108,7 @@ operations! { BLOCKING, kickoff: Kickoff =>
     import_prompt(content: String) & context: Context -> PromptImport = kickoff.import_prompt(&content, &context)?;
     /// `importPrompt` on a file.
     import_prompt_file(path: PathBuf) & context: Context -> PromptImport =
-        kickoff.import_prompt(&read_text_file(&path, MAX_FILE_BYTES)?, &context)?;
+        kickoff.import_prompt(&read_text_file(&path, MAX_PROMPT_FILE_BYTES)?, &context)?;
     /// The prompt's versions, for another environment to merge.
     export_prompt() -> PromptSnapshot = kickoff.export_prompt()?;
     /// Merges another environment's versions. The newer edit is live, and the other enters history.
@@ -151,74 +146,4 @@ operations! { BLOCKING, kickoff: Kickoff =>
         kickoff.call_tool(&name, arguments.unwrap_or_default(), &caller);
     /// Moves every unreadable stored file aside, so that a new one can take its place.
     recover() -> Recovery = kickoff.recover()?;
-}
-
-operations! { PURE, _: () =>
-    /// Puts the resolved prompt before the draft, unless it is there already. The cursor goes to the end.
-    prefill(resolved_text: String, draft: String) -> ComposerText = prompt::prefill(&resolved_text, &draft);
-    /// A prompt as it goes into the composer: with the closing line while model editing is on.
-    resolve_prompt(text: String, model_editing_enabled: bool) -> String = resolve(&text, model_editing_enabled);
-    /// The prompt until the user changes it.
-    default_prompt() -> &str = DEFAULT_PROMPT;
-    /// The last line of the resolved prompt while model editing is on.
-    closing_line() -> &str = CLOSING_LINE;
-    /// Compares two texts by line, and similar lines by word.
-    diff(old: String, new: String) -> Vec<DiffLine> = prompt::diff(&old, &new);
-    /// A text with each hidden character spelt out.
-    reveal(text: String) -> String = prompt::reveal(&text).into_owned();
-    /// Takes the prompt out of a prompt file's content. Nothing is run, included or filled in.
-    parse_prompt_file(content: String) -> PromptText = parse_file(&content)?;
-    /// The history of two environments: the newer edit is live, and the other is behind it.
-    merge_prompts(ours: PromptSnapshot, theirs: PromptSnapshot) -> PromptSnapshot = ours.merge(theirs)?;
-
-    /// Inserts `content` at `cursor`, and puts the cursor after it.
-    insert(text: String, cursor: u32, content: String) -> ComposerText = library::insert(&text, cursor, &content);
-    /// The prompts that match `query`, best first. To search one list at each keystroke, keep a `SearchIndex`.
-    search(prompts: Vec<SavedPrompt>, query: String, limit: Option<u32>) -> Vec<SearchHit> =
-        library::search(&prompts, &query, limit)?;
-    /// The library that has the edits of both.
-    merge_libraries(ours: LibrarySnapshot, theirs: LibrarySnapshot) -> LibrarySnapshot = ours.merge(theirs)?;
-    /// The list that a user sees of a library.
-    library_prompts(snapshot: LibrarySnapshot) -> Vec<SavedPrompt> = snapshot.into_prompts();
-
-    /// Resolves every key of an exported view, with the caller's own `layers` and `draft` above it.
-    resolve_settings(view: SettingsView, layers: Option<Layers>, draft: Option<Draft>) -> Vec<Setting> =
-        view.resolve(layers.as_ref(), draft.as_ref())?;
-    /// Resolves one key of an exported view.
-    resolve_setting(view: SettingsView, key: String, layers: Option<Layers>, draft: Option<Draft>) -> Setting =
-        view.resolve_key(&key, layers.as_ref(), draft.as_ref())?;
-    /// The draft that an exported view, the caller's own layers and the resolved prompt give.
-    draft_from_settings(view: SettingsView, layers: Option<Layers>, resolved_text: String) -> NewDraft =
-        NewDraft::from_settings(&view, layers.as_ref(), &resolved_text)?;
-    /// One line for a strategy. `defaultBranch` is such as `origin/main`.
-    strategy_label(strategy: Strategy, default_branch: Option<String>) -> String =
-        strategy.label(default_branch.as_deref());
-    /// Whether a strategy gives the thread a worktree of its own.
-    is_isolated(strategy: Strategy) -> bool = strategy.is_isolated();
-    /// The label and consequence of a kind of choice, such as a plan's blocker names.
-    describe_choice(kind: ChoiceKind) -> Choice = kind.into();
-    /// The reasons that a `WorkspaceKept` error names. Any other error is a failed check.
-    keep_reasons(error: Error) -> Vec<KeepReason> = KeepReason::of(&error);
-
-    /// Checks and reads a client's request.
-    read_request(json: String) -> Request = read_answer(&json)?;
-    /// Reads an environment's plan, or throws the `{"error": …}` that it sent instead.
-    read_plan(json: String) -> Plan = read_answer(&json)?;
-    /// Reads an environment's progress, or throws its error.
-    read_progress(json: String) -> Progress = read_answer(&json)?;
-    /// Reads an environment's workspace, or throws its error.
-    read_workspace(json: String) -> Workspace = read_answer(&json)?;
-    /// Reads an environment's exported settings, or throws its error.
-    read_settings_view(json: String) -> SettingsView = read_answer(&json)?;
-    /// Reads an answer of the prompt's route, or throws its error.
-    read_prompt_state(json: String) -> PromptState = read_answer(&json)?;
-    /// Reads the T3 fork's library.
-    read_fork_library(json: String) -> ForkLibrary = read_answer(&json)?;
-    /// Reads an error's own JSON.
-    read_error(json: String) -> Error = from_json(&json)?;
-
-    /// The model's tools, as the items of MCP's `tools/list`.
-    tool_definitions() -> Vec<ToolDefinition> = tools::definitions();
-    /// An error as the result of MCP's `tools/call`. It leaves out the choices, which are the user's.
-    tool_failure(error: Error) -> ToolAnswer = Err(error).into();
 }

@@ -3,6 +3,7 @@
 mod json;
 mod pure;
 mod store;
+mod table;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

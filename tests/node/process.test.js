@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readFile, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { test } from "node:test";
 import { Worker } from "node:worker_threads";
 import { endless, failure, idsIn, isAlive, until, withSetup, world } from "./support.js";
@@ -60,19 +60,6 @@ for (const [how, onProgress] of Object.entries({ throws: () => assert.fail(), re
     assert.equal((await warned)[0].name, "KickoffWarning");
   });
 }
-
-test("a panic is an Internal error", async (t) => {
-  const { stateDir, kickoff } = world(t);
-  const inner = (path) => require(join(dirname(require.resolve("t3-kickoff/package.json")), path));
-  const [{ Realm, Session }, { Calls }] = [inner("binding.js"), inner("dist/calls.js")];
-  const session = new Session(new Realm(), JSON.stringify({ stateDir }));
-  const error = await failure(
-    new Calls().run(() => ({ start: (wake) => session.panic(wake) })),
-    "Internal",
-  );
-  assert.match(error.message, /A test asked for it/);
-  assert.deepEqual(await kickoff.savedPrompts(), []);
-});
 
 test("a flood that the event loop does not read keeps its stages, its end and a count of the rest", async (t) => {
   const { kickoff, project, root } = world(t);

@@ -19,6 +19,7 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    /// Reads a JSON object.
     pub fn parse(json: &str) -> Result<Self> {
         Ok(Self { left: serde_json::from_str(json).map_err(|cause| invalid("", cause))?, known: Vec::new() })
     }
@@ -37,7 +38,7 @@ impl Arguments {
         read("", self)
     }
 
-    /// Refuses what is left.
+    /// Refuses any option that was not taken.
     pub fn finish(self) -> Result<()> {
         let Some(name) = self.left.keys().next() else { return Ok(()) };
         let known = if self.known.is_empty() { "none".to_owned() } else { self.known.join(", ") };

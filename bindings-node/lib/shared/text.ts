@@ -1,17 +1,16 @@
 // The pure calls that take more than JSON.
 
-import { isUint8Array } from "node:util/types";
-import * as addon from "../binding.js";
+import type { SavedPrompt, SearchHit } from "../generated/types.js";
+import { type Engine, engine } from "./engine.js";
 import { invalid } from "./error.js";
-import type { SavedPrompt, SearchHit } from "./types.js";
-import { construct, decode, encode } from "./wire.js";
+import { decode, encode } from "./wire.js";
 
 /** A list made ready for many searches, as when the user types into a picker. */
 export class SearchIndex {
-  readonly #index: addon.Index;
+  readonly #index: ReturnType<Engine["createIndex"]>;
 
   constructor(prompts: SavedPrompt[]) {
-    this.#index = construct(() => new addon.Index(encode({ prompts })));
+    this.#index = engine().createIndex(encode({ prompts }));
   }
 
   /** The same answer as the function `search`. */
@@ -22,6 +21,8 @@ export class SearchIndex {
 
 /** The content of an uploaded prompt file, read as `importPromptFile` reads one on disk. */
 export function decodePromptFile(bytes: Uint8Array): string {
-  if (!isUint8Array(bytes)) throw invalid("Give the file's bytes as a Uint8Array.");
-  return decode(addon.decodePromptFile(bytes));
+  // `instanceof` would refuse an array from another frame or context.
+  const isBytes = ArrayBuffer.isView(bytes) && bytes[Symbol.toStringTag] === "Uint8Array";
+  if (!isBytes) throw invalid("Give the file's bytes as a Uint8Array.");
+  return decode(engine().decodePromptFile(bytes));
 }

@@ -1,4 +1,4 @@
-//! One JavaScript thread's calls and holds, which must not outlive it.
+//! The calls and holds of one JavaScript thread. They end when it does.
 
 use std::{
     collections::HashMap,
@@ -12,11 +12,11 @@ use napi_derive::napi;
 
 use crate::call::lock;
 
-/// A cancelled call ends its processes well within this. What else it leaves, a retry or gc mends.
-const PATIENCE: Duration = Duration::from_secs(10);
+/// A cancelled call ends its processes well within this. A retry or gc repairs anything else that it leaves.
+const EXIT_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
-pub struct Shared {
+pub struct Resources {
     pub cancel: CancelToken,
     calls: Mutex<usize>,
     call_ended: Condvar,
@@ -25,40 +25,40 @@ pub struct Shared {
 }
 
 /// Counts a call as running.
-pub struct Busy(Arc<Shared>);
+pub struct RunningCall(Arc<Resources>);
 
-impl Drop for Busy {
+impl Drop for RunningCall {
     fn drop(&mut self) {
         *lock(&self.0.calls) -= 1;
         self.0.call_ended.notify_all();
     }
 }
 
-impl Shared {
-    pub fn busy(self: &Arc<Self>) -> Busy {
+impl Resources {
+    pub fn count_call(self: &Arc<Self>) -> RunningCall {
         *lock(&self.calls) += 1;
-        Busy(self.clone())
+        RunningCall(self.clone())
     }
 
     fn end(&self) {
         self.cancel.cancel();
-        drop(self.call_ended.wait_timeout_while(lock(&self.calls), PATIENCE, |calls| *calls > 0));
+        drop(self.call_ended.wait_timeout_while(lock(&self.calls), EXIT_WAIT, |calls| *calls > 0));
         lock(&self.holds).drain().for_each(|(_, hold)| hold.abandon());
     }
 }
 
 /// The main thread or a worker.
 #[napi]
-pub struct Realm(pub(crate) Arc<Shared>);
+pub struct JsThread(pub(crate) Arc<Resources>);
 
 #[napi]
-impl Realm {
-    /// A realm that ends when its worker does.
+impl JsThread {
+    /// Registers this thread, so that its calls are cancelled when it ends.
     #[napi(constructor)]
     pub fn new(env: Env) -> napi::Result<Self> {
-        let shared = Arc::<Shared>::default();
-        env.add_env_cleanup_hook(shared.clone(), |shared| shared.end())?;
-        Ok(Self(shared))
+        let resources = Arc::<Resources>::default();
+        env.add_env_cleanup_hook(resources.clone(), |resources| resources.end())?;
+        Ok(Self(resources))
     }
 
     /// Cancels every call, and blocks until their processes are gone. `process.exit` runs no clean-up hooks.

@@ -1,4 +1,7 @@
-import type { Choice, ErrorCode, ErrorData } from "./types.js";
+import type { Choice, ErrorCode, ErrorData } from "../generated/types.js";
+
+/** Half of a surrogate pair. Hermes has neither `isWellFormed` nor `toWellFormed`. */
+export const LONE_SURROGATE = /[\ud800-\udbff](?![\udc00-\udfff])|(?<![\ud800-\udbff])[\udc00-\udfff]/g;
 
 /** Why a call failed, and what the user can do next. */
 export class KickoffError extends Error implements ErrorData {
@@ -28,7 +31,7 @@ export class KickoffError extends Error implements ErrorData {
 KickoffError.prototype.name = "KickoffError";
 
 export function invalid(message: string): KickoffError {
-  return new KickoffError({ code: "InvalidInput", message: message.toWellFormed() });
+  return new KickoffError({ code: "InvalidInput", message: message.replace(LONE_SURROGATE, "\ufffd") });
 }
 
 /** The JSON form of anything that was thrown. */

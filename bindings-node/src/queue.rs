@@ -1,4 +1,4 @@
-//! What a running call has to tell the event loop, in bounded memory.
+//! The progress and the answer of a running call, until the event loop takes them. Memory is bounded.
 
 use std::collections::VecDeque;
 
@@ -10,13 +10,13 @@ const MAX_BYTES: usize = 8 << 20;
 const BATCH_BYTES: usize = 32 << 10;
 
 #[derive(Default)]
-pub struct Mailbox {
+pub struct ProgressQueue {
     events: VecDeque<Progress>,
     bytes: usize,
-    /// What was older than `events` and is not output. There are a few hundred at most.
+    /// Stage events that are older than `events`. They are never dropped. There are a few hundred at most.
     stages: Vec<Progress>,
-    /// The last line that was dropped, and how many were.
-    gap: Option<(Progress, u64)>,
+    /// The last line that was dropped, and the number of dropped lines.
+    dropped: Option<(Progress, u64)>,
     outcome: Option<String>,
     /// Whether JavaScript will look again without being woken.
     awake: bool,
@@ -26,7 +26,7 @@ fn size(event: &Progress) -> usize {
     size_of::<Progress>() + event.line.as_ref().map_or(0, String::len)
 }
 
-impl Mailbox {
+impl ProgressQueue {
     /// Answers whether JavaScript has to be woken.
     pub fn report(&mut self, event: Progress) -> bool {
         self.bytes += size(&event);
@@ -35,7 +35,7 @@ impl Mailbox {
             && let Some(oldest) = self.pop()
         {
             match oldest.line {
-                Some(_) => self.gap = Some((oldest, self.gap.as_ref().map_or(1, |(_, count)| count + 1))),
+                Some(_) => self.dropped = Some((oldest, self.dropped.as_ref().map_or(1, |(_, count)| count + 1))),
                 None => self.stages.push(oldest),
             }
         }
@@ -51,7 +51,7 @@ impl Mailbox {
     /// The next events. Unless there are none, JavaScript has to look again.
     pub fn take_events(&mut self) -> Vec<Progress> {
         let mut batch = std::mem::take(&mut self.stages);
-        if let Some((last, count)) = self.gap.take() {
+        if let Some((last, count)) = self.dropped.take() {
             batch.push(Progress { line: Some(format!("[{count} lines left out]")), ..last });
         }
         let floor = self.bytes.saturating_sub(BATCH_BYTES);

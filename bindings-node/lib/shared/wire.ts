@@ -1,8 +1,7 @@
-// Values cross to the addon and back as JSON.
+// Values cross to Rust and back as JSON.
 
-import * as addon from "../binding.js";
-import { invalid, KickoffError } from "./error.js";
-import type { ErrorData } from "./types.js";
+import type { ErrorData } from "../generated/types.js";
+import { invalid, KickoffError, LONE_SURROGATE } from "./error.js";
 
 const MAX_DEPTH = 100;
 
@@ -18,10 +17,14 @@ export function optionsOf(options: unknown = {}): Record<string, unknown> {
   throw invalid("Give the options as one plain object.");
 }
 
-/** Says what `JSON.stringify` would drop or change without a word, and leaves `path` pointing at it. */
+function isWellFormed(text: string): boolean {
+  return text.isWellFormed?.() ?? text.search(LONE_SURROGATE) < 0;
+}
+
+/** Finds a value that `JSON.stringify` would silently drop or change, and leaves its place in `path`. */
 function flawIn(value: unknown, path: (string | number)[]): string | undefined {
   if (value === null || typeof value === "boolean" || value instanceof KickoffError) return;
-  if (typeof value === "string") return value.isWellFormed() ? undefined : "has half of a surrogate pair";
+  if (typeof value === "string") return isWellFormed(value) ? undefined : "has half of a surrogate pair";
   if (typeof value === "number") return Number.isFinite(value) ? undefined : `is ${value}`;
   if (typeof value !== "object") return `is of type ${typeof value}`;
   if (path.length > MAX_DEPTH) return "is nested too deeply, or in itself";
@@ -50,20 +53,4 @@ export function decode<T>(answer: string): T {
   const outcome: { Ok: T } | { Err: ErrorData } = JSON.parse(answer);
   if ("Err" in outcome) throw new KickoffError(outcome.Err);
   return outcome.Ok;
-}
-
-/** Runs a constructor of the addon, which throws its answer as the message. */
-export function construct<T>(make: () => T): T {
-  try {
-    return make();
-  } catch (error) {
-    if (error instanceof KickoffError) throw error;
-    const { code, message } = error as Error & { code?: string };
-    if (code === "InvalidArg") return decode(message);
-    throw new KickoffError({ code: "Internal", message }, { cause: error });
-  }
-}
-
-export function pure<T>(name: string, options?: object): T {
-  return decode(addon.pure(name, encode(options)));
 }
