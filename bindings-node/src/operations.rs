@@ -97,7 +97,8 @@ kickoff_web::operations! { kickoff: Kickoff =>
     change_prompt() & change: PromptChange & context: Context -> PromptState =
         kickoff.change_prompt(&change, &context)?;
     /// The pure `prefill`, with the stored prompt.
-    prefill(draft: String) & context: Context -> ComposerText = kickoff.prefill(&draft, &context)?;
+    prefill(draft: String, previous: Option<String>) & context: Context -> ComposerText =
+        kickoff.prefill_replacing(&draft, previous.as_deref(), &context)?;
     /// The pending proposal, if any, with what accepting it would change.
     review_prompt() -> PromptReview = kickoff.review_prompt()?;
     /// What was done to the prompt, newest first.

@@ -22,8 +22,11 @@ functions! {
     /// `text` as it goes into the composer: with the closing line while model editing is on.
     resolve_prompt(text: String, model_editing_enabled: bool) -> String =
         prompt::resolve(&text, model_editing_enabled);
-    /// Puts the resolved text before `draft`, unless it is there already. The cursor goes to the end.
-    prefill(resolved_text: String, draft: String) -> ComposerText = prompt::prefill(&resolved_text, &draft);
+    /// Puts the resolved prompt and a blank line before the draft, unless they are there. The cursor goes to the end.
+    ///
+    /// `previous` is the resolved prompt that an earlier call put there. It is replaced.
+    prefill(resolved_text: String, draft: String; previous: String) -> ComposerText =
+        prompt::prefill_replacing(&resolved_text, &draft, previous.as_deref());
     /// Inserts `content` at `cursor`. With no cursor (`NSNotFound`, or Android's -1) it goes to the end.
     insert_prompt(text: String, cursor: TextOffset, content: String) -> ComposerText =
         library::insert(&text, cursor.0.try_into().unwrap_or(u32::MAX), &content);
@@ -35,6 +38,8 @@ functions! {
     parse_prompt_file(content: String) -> PromptText = prompt::parse_file(&content)?;
     /// The history of both: the newer edit is live, and the other is behind it.
     merge_prompts(ours: PromptSnapshot, theirs: PromptSnapshot) -> PromptSnapshot = ours.merge(theirs)?;
+    /// What `editSavedPrompt` takes as `expectedRevision`.
+    saved_prompt_revision(prompt: SavedPrompt) -> String = prompt.revision();
     /// The library that has the edits of both.
     merge_libraries(ours: LibrarySnapshot, theirs: LibrarySnapshot) -> LibrarySnapshot = ours.merge(theirs)?;
     /// The list that a user sees.

@@ -41,7 +41,8 @@ methods! { kickoff: Kickoff =>
     import_prompt(content: String; layers: Layers) -> PromptImport =
         kickoff.import_prompt(&content, &context(layers))?;
     /// Puts the stored prompt before `draft`, unless it is there already.
-    prefill(draft: String; layers: Layers) -> ComposerText = kickoff.prefill(&draft, &context(layers))?;
+    prefill(draft: String; layers: Layers, previous: String) -> ComposerText =
+        kickoff.prefill_replacing(&draft, previous.as_deref(), &context(layers))?;
     /// A new thread's draft, from the settings that are stored here.
     new_draft(; layers: Layers) -> NewDraft = kickoff.new_draft(&context(layers))?;
     /// The pending proposal, if any, with what accepting it would change.

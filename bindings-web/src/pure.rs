@@ -24,8 +24,11 @@ pub fn decode_prompt_file(bytes: &[u8]) -> Result<Answer> {
 }
 
 crate::operations! { _: () =>
-    /// Puts the resolved prompt before the draft, unless it is there already. The cursor goes to the end.
-    prefill(resolved_text: String, draft: String) -> ComposerText = prompt::prefill(&resolved_text, &draft);
+    /// Puts the resolved prompt and a blank line before the draft, unless they are there. The cursor goes to the end.
+    ///
+    /// `previous` is the resolved prompt that an earlier call put there. It is replaced.
+    prefill(resolved_text: String, draft: String, previous: Option<String>) -> ComposerText =
+        prefill_replacing(&resolved_text, &draft, previous.as_deref());
     /// A prompt as it goes into the composer: with the closing line while model editing is on.
     resolve_prompt(text: String, model_editing_enabled: bool) -> String = resolve(&text, model_editing_enabled);
     /// The prompt until the user changes it.
@@ -47,6 +50,8 @@ crate::operations! { _: () =>
     /// The prompts that match `query`, best first. To search one list at each keystroke, keep a `SearchIndex`.
     search(prompts: Vec<SavedPrompt>, query: String, limit: Option<u32>) -> Vec<SearchHit> =
         library::search(&prompts, &query, limit)?;
+    /// What `editSavedPrompt` takes as `expectedRevision`.
+    saved_prompt_revision(prompt: SavedPrompt) -> String = prompt.revision();
     /// The library that has the edits of both.
     merge_libraries(ours: LibrarySnapshot, theirs: LibrarySnapshot) -> LibrarySnapshot = ours.merge(theirs)?;
     /// The list that a user sees of a library.
