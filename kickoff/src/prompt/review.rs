@@ -65,7 +65,8 @@ pub struct DiffSpan {
 
 /// Compares by line, and similar lines by word.
 pub fn diff(old: &str, new: &str) -> Vec<DiffLine> {
-    let deadline = Instant::now() + SEARCH_TIME;
+    // WebAssembly has no clock. There the algorithm's own limit on its search is the only one.
+    let deadline = cfg!(not(target_family = "wasm")).then(|| Instant::now() + SEARCH_TIME);
     let (old, new) = (old.tokenize_lines(), new.tokenize_lines());
     let number = |index: usize| u32::try_from(index + 1).ok();
     let mut lines = Vec::new();
@@ -88,14 +89,14 @@ pub fn diff(old: &str, new: &str) -> Vec<DiffLine> {
 }
 
 /// One algorithm over one type. `similar::TextDiff` would bring all of them, 400 KB, into the phone library.
-fn compare(old: &[&str], new: &[&str], deadline: Instant) -> Vec<DiffOp> {
+fn compare(old: &[&str], new: &[&str], deadline: Option<Instant>) -> Vec<DiffOp> {
     let mut ops = Compact::new(Replace::new(Capture::new()), old, new);
-    let Ok(()) = myers::diff_deadline(&mut ops, old, 0..old.len(), new, 0..new.len(), Some(deadline));
+    let Ok(()) = myers::diff_deadline(&mut ops, old, 0..old.len(), new, 0..new.len(), deadline);
     ops.into_inner().into_inner().into_ops()
 }
 
 /// Each side's lines in spans. None unless half of the words are the same.
-fn mark_words(sides: [&[&str]; 2], deadline: Instant) -> Option<[Vec<Vec<DiffSpan>>; 2]> {
+fn mark_words(sides: [&[&str]; 2], deadline: Option<Instant>) -> Option<[Vec<Vec<DiffSpan>>; 2]> {
     let words = sides.map(|lines| Vec::from_iter(lines.iter().flat_map(|line| line.tokenize_unicode_words())));
     let ops = compare(&words[0], &words[1], deadline);
     if similar::diff_ratio(&ops, words[0].len(), words[1].len()) < 0.5 {

@@ -1,11 +1,15 @@
 //! File locks that the operating system drops with their process.
 
+// fs4 has no locks for WebAssembly, where only the pure functions are used. These compile there.
+#[cfg(target_family = "wasm")]
+use std::fs::File as FileExt;
 use std::{
     fs::{File, OpenOptions},
     io,
     path::Path,
 };
 
+#[cfg(not(target_family = "wasm"))]
 use fs4::FileExt;
 
 use super::create_private_dir;
