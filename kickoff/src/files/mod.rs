@@ -11,7 +11,7 @@ pub(crate) use self::{
     contents::{content_digest, have_same_content},
     delete::{delete_folder, make_writable},
     metadata::{changed_ns, metadata_hash, modified_ns},
-    paths::{exists, path_id, real_folder},
+    paths::{exists, path_id, plain_name, real_folder},
     patterns::Patterns,
     walk::{Unreadable, walk},
 };

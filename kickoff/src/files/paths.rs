@@ -13,6 +13,14 @@ pub(crate) fn path_id<const N: usize>(paths: [&Path; N]) -> String {
     stamp::digest(paths.map(|path| path.as_os_str().as_encoded_bytes()))
 }
 
+/// Some text as a short part of a file name that git and every system leave as it is. `None` if nothing is left of it.
+pub(crate) fn plain_name(text: &str) -> Option<String> {
+    let text = text.replace('/', "-");
+    let plain = text.chars().filter(|letter| letter.is_ascii_alphanumeric() || matches!(letter, '-' | '_'));
+    let name: String = plain.skip_while(|letter| !letter.is_ascii_alphanumeric()).take(32).collect();
+    (!name.is_empty()).then_some(name)
+}
+
 /// The real path of a folder that a caller named.
 pub(crate) fn real_folder(path: &Path) -> Result<PathBuf> {
     let folder = dunce::canonicalize(path).ok().filter(|folder| folder.is_dir()).ok_or_else(|| {

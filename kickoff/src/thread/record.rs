@@ -52,6 +52,11 @@ impl ThreadRecord {
         self.worktree().filter(|_| self.shared_checkout.is_none())
     }
 
+    /// The branch name that the thread asked for, which people call it by.
+    pub fn name(&self) -> Option<&str> {
+        self.intent.as_ref().filter(|intent| intent.strategy.is_isolated())?.draft.branch.as_deref()
+    }
+
     pub fn has_workspace(&self) -> bool {
         self.shared_checkout.is_some() || self.worktree().is_some_and(|own| !matches!(own.state(), State::Creating))
     }

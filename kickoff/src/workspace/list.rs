@@ -33,6 +33,8 @@ pub struct Listing {
 pub struct WorkspaceSummary {
     /// Its thread.
     pub thread_id: String,
+    /// The branch name that its thread asked for, if any. It stays when the branch is renamed.
+    pub name: Option<String>,
     /// Where it is in its life.
     pub state: WorkspaceState,
     /// How it came about.
@@ -41,6 +43,8 @@ pub struct WorkspaceSummary {
     pub isolated: bool,
     /// The root of the checkout that the thread works in.
     pub path: PathBuf,
+    /// The project's folder within `path`.
+    pub cwd: PathBuf,
     /// The worktree that was made for the thread, while that exists. It differs from `path` after a switch.
     pub own_worktree: Option<PathBuf>,
     /// The branch that is checked out now, or that a removed worktree had.
@@ -97,7 +101,7 @@ impl Kickoff {
     }
 }
 
-fn summary(record: &ThreadRecord, sizes: bool) -> Option<WorkspaceSummary> {
+pub(super) fn summary(record: &ThreadRecord, sizes: bool) -> Option<WorkspaceSummary> {
     let path = record.path()?;
     let existing = record.worktree().filter(|own| !matches!(own.state(), State::Removing { .. } | State::Removed));
     let own = record.current_worktree();
@@ -118,10 +122,12 @@ fn summary(record: &ThreadRecord, sizes: bool) -> Option<WorkspaceSummary> {
     let own_worktree = existing.map(|own| own.location.path.clone());
     Some(WorkspaceSummary {
         thread_id: record.thread_id.clone(),
+        name: record.name().map(str::to_owned),
         state,
         kind: record.kind(),
         isolated: own.is_some(),
         path: path.to_owned(),
+        cwd: record.project.within(path),
         branch: git_dir.as_deref().and_then(Repo::branch_at).or_else(recorded),
         project: record.project.folder.clone(),
         repository: record.project.repository.clone(),

@@ -4,10 +4,12 @@
 
 mod approve;
 mod doctor;
+mod find;
 mod follow;
 mod gc;
 mod hold;
 mod list;
+mod names;
 mod plan;
 mod prepare;
 mod recover;

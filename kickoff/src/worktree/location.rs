@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Error, ErrorCode, Kickoff, Result,
     error::At,
-    files::{delete_folder, exists},
+    files::{delete_folder, exists, plain_name},
     git::{Git, Registration, Sha},
     locks::LockName,
     project::ProjectContext,
@@ -33,14 +33,22 @@ pub(crate) struct WorktreeLocation {
 impl WorktreeLocation {
     /// Chooses a path that nothing has. Each attempt gets its own, so a killed git cannot clean up over a retry.
     pub fn choose(project: &ProjectContext) -> Result<Self> {
+        Self::choose_named(project, None)
+    }
+
+    /// As [`Self::choose`], with a thread's name in the folder's name.
+    pub fn choose_named(project: &ProjectContext, name: Option<&str>) -> Result<Self> {
         let (repo, root) = (project.repo()?, project.workspace_root()?);
         let folder = repo.common_dir.iter().rev().filter_map(|part| part.to_str()).find(|part| !part.starts_with('.'));
         let folder = folder.unwrap_or_default().trim_end_matches(".git");
-        // git would spell any other character differently in the registration's name.
-        let plain = folder.chars().filter(|letter| letter.is_ascii_alphanumeric() || matches!(letter, '-' | '_'));
-        let label: String = plain.skip_while(|letter| !letter.is_ascii_alphanumeric()).take(32).collect();
+        let mut label = plain_name(folder).unwrap_or_else(|| "project".to_owned());
+        // A name that a host drew at random tells nobody anything.
+        let name = name.map(|name| name.strip_prefix(&project.settings.branch_prefix).unwrap_or(name));
+        if let Some(name) = name.filter(|name| name.len() != 8 || hex::decode(name).is_err()).and_then(plain_name) {
+            label = format!("{label}-{name}");
+        }
         loop {
-            let name = format!("{}-{}", if label.is_empty() { "project" } else { &label }, stamp::random_hex(4));
+            let name = format!("{label}-{}", stamp::random_hex(4));
             let location = Self { owner: stamp::random_hex(16), path: root.join(&name), name };
             if location.is_free(&repo.common_dir) {
                 return Ok(location);

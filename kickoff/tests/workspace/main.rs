@@ -11,6 +11,7 @@ mod formats;
 mod gc;
 mod include;
 mod model;
+mod names;
 mod network;
 mod new_git;
 mod plan;

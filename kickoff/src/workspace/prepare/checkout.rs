@@ -118,6 +118,7 @@ fn reuse(job: &Preparation, worktree: &mut OwnWorktree, early: EarlyWork, sha: &
 
 fn start_over(job: &Preparation, worktree: &mut OwnWorktree) -> Result<()> {
     worktree.location.discard(&job.project.repo()?.common_dir)?;
-    (worktree.location, worktree.warm) = (WorktreeLocation::choose(job.project)?, false);
+    let location = WorktreeLocation::choose_named(job.project, job.intent.draft.branch.as_deref())?;
+    (worktree.location, worktree.warm) = (location, false);
     job.save(worktree)
 }

@@ -71,7 +71,8 @@ fn make_worktree(job: &Preparation) -> Result<Workspace> {
         None => resolve_source(job.project, &job.intent.strategy)?,
     };
     let branch = ThreadBranch::planned(branch::choose_name(job)?);
-    let mut worktree = OwnWorktree::planned(WorktreeLocation::choose(job.project)?, branch);
+    let location = WorktreeLocation::choose_named(job.project, job.intent.draft.branch.as_deref())?;
+    let mut worktree = OwnWorktree::planned(location, branch);
 
     // 2. Ask the remote and pin the commit. Meanwhile, do all that does not depend on its answer.
     let fetch_failed = CancelToken::default();

@@ -1,0 +1,104 @@
+//! Finding a workspace by what a person or a host knows of it.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::{WorkspaceSummary, list::summary};
+use crate::{
+    Error, Kickoff, Result,
+    files::real_folder,
+    project::Project,
+    protocol::WorkspaceState,
+    settings::Context,
+    thread::{THREADS_FOLDER, Thread, ThreadRecord},
+};
+
+impl Kickoff {
+    /// Finds a workspace by its thread's id, its name, its branch or a path, in that order.
+    ///
+    /// Names and branches are those of the context's repository, or of every repository if the context has none. A
+    /// path that is absolute or starts with `.` may lead anywhere into the workspace. Any other must be its root, so
+    /// that a mistyped name is never taken for a subfolder. No match, or several, is `InvalidInput`.
+    #[tracing::instrument(skip_all)]
+    pub fn find_workspace(&self, thread: &str, context: &Context) -> Result<WorkspaceSummary> {
+        let repository = context.project.as_deref().and_then(|folder| Project::open(folder).ok()?.location.repository);
+        let is_here = |record: &ThreadRecord| repository.as_deref().is_none_or(|it| belongs_to(record, it));
+        let record = Thread::new(self, thread).ok().map(|thread| thread.read()).transpose()?.unwrap_or_default();
+        let by_id = summary(&record, false);
+        if let Some(found) = by_id.clone().filter(|_| is_here(&record)) {
+            return Ok(found);
+        }
+
+        let records = readable_records(self)?;
+        let all: Vec<_> =
+            records.iter().filter_map(|record| Some((is_here(record), summary(record, false)?))).collect();
+        let here = || all.iter().filter(|(is_here, _)| *is_here).map(|(_, workspace)| workspace);
+        let mut found: Vec<_> = here().filter(|it| it.name.as_deref() == Some(thread)).collect();
+        found.extend(here().filter(|it| it.branch.as_deref() == Some(thread) && it.name != it.branch));
+        if found.is_empty() {
+            found = match &by_id {
+                Some(elsewhere) => vec![elsewhere],
+                None => at_path(Path::new(thread), all.iter().map(|(_, workspace)| workspace)),
+            };
+        }
+        choose(thread, found)
+    }
+}
+
+/// Every thread's record, newest first. `list` reports those that cannot be read.
+pub(super) fn readable_records(kickoff: &Kickoff) -> Result<Vec<ThreadRecord>> {
+    let stores = kickoff.stores::<ThreadRecord>(THREADS_FOLDER)?;
+    let mut records: Vec<_> = stores.iter().filter_map(|store| store.read().ok()).collect();
+    records.sort_by_key(|record| std::cmp::Reverse(record.created_at_ms));
+    Ok(records)
+}
+
+/// The registration counts too, since the record of a repository that has just moved still names the old place.
+pub(super) fn belongs_to(record: &ThreadRecord, repository: &Path) -> bool {
+    match record.project.repository.as_deref() {
+        Some(recorded) if recorded.exists() => recorded == repository,
+        _ => record.worktree().is_some_and(|own| own.location.is_registered(repository)),
+    }
+}
+
+/// The workspaces whose root is nearest above `given`.
+fn at_path<'a>(given: &Path, all: impl Iterator<Item = &'a WorkspaceSummary>) -> Vec<&'a WorkspaceSummary> {
+    let real = real_folder(given).ok();
+    let may_be_inside = real.is_some() && !matches!(given.components().next(), Some(Component::Normal(_)));
+    let Some(path) = real.or_else(|| real_parent(given)) else { return Vec::new() };
+    let roots =
+        all.flat_map(|it| [Some(&it.path), it.own_worktree.as_ref()].into_iter().flatten().map(move |root| (root, it)));
+    let mut found: Vec<_> =
+        roots.filter(|(root, _)| if may_be_inside { path.starts_with(root) } else { path == **root }).collect();
+    let nearest = found.iter().map(|(root, _)| *root).max();
+    found.retain(|(root, _)| Some(*root) == nearest);
+    found.dedup_by_key(|(_, workspace)| workspace.thread_id.clone());
+    // A worktree stands for the thread that it was made for, not for those that share it.
+    let owner = found.iter().find(|(root, it)| it.own_worktree.as_ref() == Some(root));
+    owner.map_or_else(|| found.iter().map(|(_, it)| *it).collect(), |(_, it)| vec![*it])
+}
+
+/// The path of a folder that is gone, with the links above it resolved.
+fn real_parent(path: &Path) -> Option<PathBuf> {
+    let path = std::path::absolute(path).ok()?;
+    Some(real_folder(path.parent()?).ok()?.join(path.file_name()?))
+}
+
+/// A name can be used again, so a workspace that exists comes before the removed ones, of which the newest counts.
+fn choose(thread: &str, mut found: Vec<&WorkspaceSummary>) -> Result<WorkspaceSummary> {
+    let rank =
+        |it: &WorkspaceSummary| (matches!(it.state, WorkspaceState::Removed | WorkspaceState::Missing), !it.isolated);
+    let best = found.iter().map(|it| rank(it)).min();
+    found.retain(|it| Some(rank(it)) == best);
+    match found[..] {
+        [] => Err(Error::invalid(format!("No thread has the id, name, branch or path {thread:.200?}."))),
+        [only] => Ok(only.clone()),
+        [newest, ..] if rank(newest).0 && found.iter().all(|it| it.repository == newest.repository) => {
+            Ok(newest.clone())
+        }
+        _ => {
+            let ids = found.iter().take(10).map(|it| format!("{} (in {})", it.thread_id, it.project.display()));
+            let ids = ids.collect::<Vec<_>>().join(", ");
+            Err(Error::invalid(format!("{thread:.200?} could mean several threads. Give one of these ids: {ids}.")))
+        }
+    }
+}
