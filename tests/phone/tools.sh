@@ -1,18 +1,21 @@
 # shellcheck shell=bash
 # Sourced by the phone suites and benchmarks, from the repository's root: their toolchains and their one build.
 . tests/tools.sh
+need_linux
 
 TARGET=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 
 # Debian 12 has no Swift, so without one on PATH it comes from a Debian 13 tree.
 need_swift() {
   local root=$TOOLS/swift mirror
-  if command -v swift >/dev/null || [ -f "$root/.complete" ]; then return; fi
+  if has swift; then return; fi
+  can_be_root || skip_suite "it needs swift on PATH, or root to run one in a chroot"
+  if [ -f "$root/.complete" ]; then return; fi
   need_debian debootstrap debian-archive-keyring
   as_root apt-get update -qq
   # shellcheck disable=SC2016 # apt expands it.
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
-  [ -n "$mirror" ] || { echo "This suite needs swift on PATH, or Debian to install it from." >&2; exit 1; }
+  [ -n "$mirror" ] || skip_suite "it needs swift on PATH, or Debian to install it from"
   as_root rm -rf --one-file-system "$root"
   as_root debootstrap --variant=minbase trixie "$root" "$mirror" >/dev/null
   in_swift 0:0 env DEBIAN_FRONTEND=noninteractive \
