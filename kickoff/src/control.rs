@@ -1,6 +1,8 @@
-//! Watching and cancelling calls that take time.
+//! Watching and cancelling calls that take time, and the environment of the processes that they start.
 
 use std::{
+    collections::BTreeMap,
+    ffi::OsString,
     fmt,
     sync::{
         Arc,
@@ -10,7 +12,11 @@ use std::{
     time::Duration,
 };
 
-use crate::{Error, ErrorCode, Kickoff, Result, protocol::Progress};
+use crate::{
+    Error, ErrorCode, Kickoff, Result,
+    process::{Environment, Launcher, Scratch},
+    protocol::Progress,
+};
 
 /// Cancels the calls of every handle that was given a clone of it.
 #[derive(Debug, Clone, Default)]
@@ -57,6 +63,8 @@ impl Cancel {
 pub(crate) struct Control {
     pub cancel: Cancel,
     pub on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    /// `None` for that of this process.
+    environment: Option<Environment>,
 }
 
 impl fmt::Debug for Control {
@@ -80,5 +88,35 @@ impl Kickoff {
         let mut handle = self.clone();
         handle.control.on_progress = Some(Arc::new(listener));
         handle
+    }
+
+    /// A handle whose git and setup inherit exactly these variables, in place of those of this process.
+    ///
+    /// The `env` setting still applies on top. Variables that name a git repository, and `ELECTRON_RUN_AS_NODE`, are
+    /// still left out.
+    #[must_use]
+    pub fn with_environment(
+        &self,
+        variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
+    ) -> Self {
+        let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
+        let mut handle = self.clone();
+        handle.control.environment = Some(Environment::inherit(variables));
+        handle
+    }
+
+    /// The variables that children inherit, before the `env` setting.
+    pub(crate) fn environment(&self) -> Environment {
+        self.control.environment.clone().unwrap_or_else(|| Environment::inherit(std::env::vars_os()))
+    }
+
+    pub(crate) fn scratch(&self) -> Scratch {
+        Scratch::new(self.own_path("scratch"))
+    }
+
+    /// Starts this handle's processes, with the `env` setting applied.
+    pub(crate) fn launcher(&self, env: &BTreeMap<String, Option<String>>) -> Launcher {
+        let environment = self.environment().changed_by(env);
+        Launcher { environment, scratch: self.scratch(), cancel: self.control.cancel.clone(), tag: None }
     }
 }

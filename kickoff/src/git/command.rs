@@ -1,23 +1,27 @@
 //! The one constructor of git processes.
 
 use std::{
-    collections::VecDeque,
     ffi::{OsStr, OsString},
-    path::Path,
+    path::{Path, PathBuf},
     thread,
     time::Duration,
 };
 
-use super::Repo;
+use super::{Repo, failure, hooks::DeclaredHooks};
 use crate::{
     CancelToken, Error, ErrorCode, Result,
-    process::{Launcher, Limit, Process},
-    text::redact,
+    process::{LastLines, Launcher, Limit, Process},
 };
 
-const OLDEST_VERSION: (u32, u32) = (2, 34);
-/// How many of git's last lines an error keeps.
-const LAST_LINES: usize = 12;
+/// Given as `-c`, so that it also reaches the gits that git starts, such as the fetch of a partial clone's objects.
+const NO_BACKGROUND_WORK: [(&str, &str); 4] = [
+    // Maintenance prunes other worktrees' registrations, and goes on running after git has exited.
+    ("maintenance.auto", "false"),
+    ("gc.auto", "0"),
+    ("fetch.writeCommitGraph", "false"),
+    // A file monitor is a daemon, and may hide edits. git 2.34 would take `false` for a program's name.
+    ("core.fsmonitor", ""),
+];
 
 /// The user's git, with their settings for it.
 #[derive(Debug, Clone)]
@@ -26,17 +30,20 @@ pub(crate) struct Git {
     pub launcher: Launcher,
     pub network_silence: Duration,
     pub checkout_silence: Duration,
+    pub declared_hooks: DeclaredHooks,
 }
 
 pub(super) struct Invocation<'a> {
     pub process: Process<'a>,
+    /// The objects folder of the repository that it was given.
+    pub objects: Option<PathBuf>,
 }
 
 pub(super) struct Output {
     pub code: Option<i32>,
     pub stdout: Vec<u8>,
-    /// The end of stderr, without progress and traces.
-    pub words: String,
+    /// The last lines, without progress and traces.
+    pub stderr: String,
 }
 
 impl Git {
@@ -49,53 +56,44 @@ impl Git {
         Self { launcher: Launcher { cancel: self.launcher.cancel.or(token), ..self.launcher.clone() }, ..self.clone() }
     }
 
-    /// git's version, if it is one that Kickoff works with.
-    pub fn version(&self) -> Result<String> {
-        let output = self.at(Path::new("/")).args(["--version"]).run()?;
-        let answer = String::from_utf8_lossy(&output.stdout);
-        let version = answer.trim().trim_start_matches("git version ");
-        let mut numbers = version.split('.').map(str::parse::<u32>);
-        let message = match (output.code, numbers.next(), numbers.next()) {
-            (Some(0), Some(Ok(major)), Some(Ok(minor))) if (major, minor) >= OLDEST_VERSION => {
-                return Ok(version.into());
-            }
-            (Some(0), Some(Ok(_)), _) => format!("git {version} is too old: Kickoff needs 2.34 or newer."),
-            _ => format!("`{}` does not answer as git does.", self.binary),
-        };
-        Err(Error::new(ErrorCode::GitUnavailable, message).with("git", output.words))
-    }
-
-    /// git in a folder, left to find its own repository.
-    pub(super) fn at(&self, folder: &Path) -> Invocation<'_> {
+    /// git in a folder with the user's config unchanged. Only for reading that config, and for running a hook.
+    pub(super) fn as_configured(&self, folder: &Path) -> Invocation<'_> {
         let limit = Limit::Silence(self.checkout_silence);
         let mut process = self.launcher.process(&self.binary, folder, limit, ErrorCode::GitUnavailable);
         process.name = "git".to_owned();
         // `LANGUAGE` changes messages alone. `LC_ALL` would change what the user's filters do with text.
-        process.command.env("LANGUAGE", "en").env("GIT_OPTIONAL_LOCKS", "0");
+        process.command.env("LANGUAGE", "en");
         for name in ["LITERAL", "GLOB", "NOGLOB", "ICASE"] {
             process.command.env_remove(format!("GIT_{name}_PATHSPECS"));
         }
-        let invocation = Invocation { process };
-        if cfg!(windows) { invocation.config("core.longpaths", "true") } else { invocation }
+        Invocation { process, objects: None }
+    }
+
+    /// git in a folder, left to find its own repository.
+    pub(super) fn at(&self, folder: &Path) -> Invocation<'_> {
+        let git = self.as_configured(folder).env("GIT_OPTIONAL_LOCKS", "0");
+        let git = NO_BACKGROUND_WORK.iter().fold(git, |git, (key, value)| git.config(key, value));
+        // libgit2 cannot read a HEAD that is a link.
+        let git = git.config("core.preferSymlinkRefs", "false");
+        if cfg!(windows) { git.config("core.longpaths", "true") } else { git }
     }
 
     /// git in the user's repository.
     pub(super) fn in_repo(&self, repo: &Repo) -> Invocation<'_> {
-        match &repo.checkout {
-            Some(checkout) => self.at(checkout),
-            // `safe.bareRepository` may forbid finding a bare repository.
-            None => self.at(&repo.git_dir).args([option("--git-dir", &repo.git_dir)]),
-        }
+        let git = self.at(&repo.root_as_given).selecting(repo);
+        // A call may come from inside one of Kickoff's worktrees, whose files may be a stranger's.
+        if repo.is_kickoff_worktree() { self.without_hooks(git, repo.root()) } else { git }
     }
 
-    /// git in exactly this worktree. If its `.git` has gone, git must fail rather than find an enclosing repository.
+    /// git in exactly this worktree, running no hook. If the worktree's `.git` has gone, git fails instead of finding
+    /// an enclosing repository.
     pub(super) fn in_tree(&self, tree: &Path) -> Invocation<'_> {
         let places = [option("--git-dir", tree.join(".git")), option("--work-tree", tree)];
-        // A file monitor can lie about edits, and its daemon would outlive the call.
-        self.at(tree).args(places).config("core.fsmonitor", "")
+        self.without_hooks(self.at(tree).args(places), tree)
     }
 }
 
+/// `name=value` as one argument.
 pub(super) fn option(name: &str, value: impl AsRef<OsStr>) -> OsString {
     [name.as_ref(), value.as_ref()].join("=".as_ref())
 }
@@ -107,12 +105,25 @@ impl Invocation<'_> {
     }
 
     pub fn config(self, key: &str, value: impl AsRef<OsStr>) -> Self {
-        self.args(["-c".into(), option(key, value)])
+        if !key.contains('=') {
+            return self.args(["-c".into(), option(key, value)]);
+        }
+        // `-c` ends the key at its first `=`, which may be part of a hook's or a submodule's name.
+        let variable = format!("KICKOFF_GIT_CONFIG_{}", self.process.command.get_args().len());
+        self.env(&variable, value).args([format!("--config-env={key}={variable}")])
     }
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.process.command.env(name, value);
         self
+    }
+
+    /// Names a bare repository, since `safe.bareRepository` may forbid finding it. git does not check the owner of a
+    /// repository that is named, so another user's is left for git to find.
+    pub fn selecting(mut self, repo: &Repo) -> Self {
+        self.objects = Some(repo.common_dir.join("objects"));
+        let is_named = repo.checkout.is_none() && !repo.has_other_owner;
+        self.args(is_named.then(|| option("--git-dir", &repo.root_as_given)))
     }
 
     /// Gives `items` on stdin, each ended by a NUL.
@@ -128,9 +139,9 @@ impl Invocation<'_> {
         self.watch(&mut |_| {}, &mut |_| {})
     }
 
-    /// Runs, and sorts stderr into percentages, packet traces and git's words.
+    /// Runs, and sorts the lines of stderr into percentages, packet traces and messages.
     pub fn watch(self, on_percent: &mut dyn FnMut(u32), on_packet: &mut dyn FnMut(&str)) -> Result<Output> {
-        let mut words = VecDeque::new();
+        let mut messages = LastLines::default();
         let exit = self.process.run(&mut |line| {
             if let Some(packet) = line.strip_prefix("packet:") {
                 on_packet(packet);
@@ -138,45 +149,49 @@ impl Invocation<'_> {
                 if matches!(title, "Receiving objects" | "Updating files") {
                     on_percent(percent);
                 }
+                // An error starts in the middle of the line when it interrupts a progress meter.
+                if let Some(start) = ["fatal: ", "error: "].iter().find_map(|prefix| line.find(prefix)) {
+                    messages.push(&line[start..]);
+                }
             } else {
-                // Before it is cut short, while a long token still has its `@`.
-                words.push_back(format!("{:.500}", redact(line.trim_end())));
-                words.drain(..words.len().saturating_sub(LAST_LINES));
+                messages.push(line);
             }
         })?;
-        Ok(Output { code: exit.status.code(), stdout: exit.stdout, words: Vec::from(words).join("\n") })
+        Ok(Output { code: exit.status.code(), stdout: exit.stdout, stderr: messages.to_string() })
     }
 
-    /// Runs, and answers with stdout. A failure is a `code` that says `what` could not be done.
+    /// Runs, and returns stdout. A failure is a `code` that says `what` could not be done.
     pub fn succeed(self, code: ErrorCode, what: &str) -> Result<Vec<u8>> {
         self.run()?.success(code, what)
     }
 }
 
 impl Output {
-    pub fn success(self, code: ErrorCode, what: &str) -> Result<Vec<u8>> {
-        if self.code == Some(0) { Ok(self.stdout) } else { Err(self.failure(code, what)) }
+    pub fn succeeded(&self) -> bool {
+        self.code == Some(0)
     }
 
+    pub fn success(self, code: ErrorCode, what: &str) -> Result<Vec<u8>> {
+        if self.succeeded() { Ok(self.stdout) } else { Err(self.failure(code, what)) }
+    }
+
+    /// An error that says `what` could not be done, and why. A full disk is `StorageFailed` whatever `code` is.
     pub fn failure(&self, code: ErrorCode, what: &str) -> Error {
-        let is_cause = |line: &&str| {
-            !["warning:", "hint:", "remote: Enum", "remote: Total", "Cloning into", "Submodule '"]
-                .iter()
-                .any(|noise| line.starts_with(noise))
-        };
-        let cause = self.words.lines().find(is_cause).unwrap_or("git gave no reason");
-        let cause = cause.trim_start_matches("fatal: ").trim_start_matches("error: ").trim_end_matches('.');
-        Error::new(code, format!("Could not {what}: {cause}.")).with("git", self.words.as_str())
+        let code = if failure::has_storage_fault(&self.stderr) { ErrorCode::StorageFailed } else { code };
+        let unexplained = if self.code.is_some() { "git gave no reason" } else { "git was killed" };
+        let cause = failure::cause(&self.stderr).unwrap_or(unexplained);
+        Error::new(code, format!("Could not {what}: {cause}.")).with("git", self.stderr.as_str())
     }
 }
 
-/// Runs git again if it tripped over a worktree that another git was just registering or dropping.
-pub(super) fn despite_registrations(mut run: impl FnMut() -> Result<Output>) -> Result<Output> {
+/// Runs git again if it failed on a worktree that another git was adding or removing at that moment.
+pub(super) fn retry_on_worktree_race(mut run: impl FnMut() -> Result<Output>) -> Result<Output> {
+    let signs = ["bad object worktrees/", "/commondir", "bad ref for worktrees/", "could not create directory of"];
     for pause_ms in [5, 20, 50, 100, 200, 400, 800] {
         let output = run()?;
-        let tripped =
-            ["bad object worktrees/", "/commondir", "bad ref for worktrees/", "could not create directory of"];
-        if output.code == Some(0) || !tripped.iter().any(|sign| output.words.contains(sign)) {
+        let lost_race =
+            signs.iter().any(|sign| output.stderr.contains(sign)) && !failure::has_storage_fault(&output.stderr);
+        if output.succeeded() || !lost_race {
             return Ok(output);
         }
         thread::sleep(Duration::from_millis(pause_ms));
@@ -195,7 +210,7 @@ mod tests {
     use super::progress;
 
     #[test]
-    fn progress_lines_are_told_from_words() {
+    fn progress_lines_are_told_from_messages() {
         assert_eq!(progress("Updating files:  45% (9/20)"), Some(("Updating files", 45)));
         assert_eq!(progress("remote: Counting objects: 100% (3/3), done."), Some(("remote: Counting objects", 100)));
         assert_eq!(progress("fatal: disk at 99% (of quota)"), None);

@@ -1,4 +1,4 @@
-//! git's config as git itself sees it. libgit2 misses what comes from the environment.
+//! git's config as git itself sees it. libgit2 misses what comes from the environment, and some conditional includes.
 
 use std::{
     collections::BTreeSet,
@@ -7,88 +7,135 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Git, Repo, fields};
+use super::{Git, Repo, command::Invocation, fields, git_crypt, hooks::Hook, path_from, version::Version};
 use crate::{ErrorCode, Result, stamp};
+
+/// The keys and values that `git config --list` prints. Sections and names are in lower case.
+#[derive(Debug)]
+pub(super) struct Entries(Vec<(String, String)>);
 
 #[derive(Debug)]
 pub(crate) struct GitConfig {
-    entries: Vec<(String, String)>,
-    version: String,
+    pub(super) entries: Entries,
+    pub(super) version: Version,
     /// Where the user's checkout has its hooks.
-    pub(super) hooks: PathBuf,
-    /// The files and variables outside config that change what a checkout writes.
-    outside: Vec<Vec<u8>>,
+    pub hooks: PathBuf,
+    pub(super) post_checkout: Vec<Hook>,
+    /// A digest of the files and variables, apart from config, that change what a checkout writes.
+    other_inputs: String,
 }
 
-impl Git {
-    fn variable(&self, name: &str) -> Option<OsString> {
-        self.launcher.variables.get(name).map(Into::into).or_else(|| std::env::var_os(name))
-    }
-
-    /// Whether git reads config that libgit2 does not.
-    pub fn has_config_from_environment(&self) -> bool {
-        ["COUNT", "GLOBAL", "PARAMETERS", "SYSTEM"]
-            .iter()
-            .any(|name| self.variable(&format!("GIT_CONFIG_{name}")).is_some())
-    }
-
-    /// Checks git's version, and reads its config for `repo`.
-    pub fn config(&self, repo: &Repo) -> Result<GitConfig> {
-        let version = self.version()?;
-        let listing = self.in_repo(repo).args(["config", "--list", "-z"]);
-        let listing = listing.succeed(ErrorCode::NotARepository, "read git's config")?;
+impl Entries {
+    /// Lists the config of the repository that `git` runs in, or of the `--file` or `--blob` that `source` names.
+    pub fn read(git: Invocation, source: Option<&str>) -> Result<Self> {
+        let (code, what) = match source {
+            None => (ErrorCode::NotARepository, "read git's config"),
+            Some(_) => (ErrorCode::CheckoutFailed, "read .gitmodules"),
+        };
+        let listing = git.args(["config", "--list", "-z"]).args(source).succeed(code, what)?;
         let entries = fields(&listing).map(String::from_utf8_lossy).map(|entry| {
             let (key, value) = entry.split_once('\n').unwrap_or((&entry, "true"));
             (key.to_owned(), value.to_owned())
         });
-        let hooks = repo.common_dir.join("hooks");
-        let mut config = GitConfig { entries: entries.collect(), version, hooks, outside: Vec::new() };
+        Ok(Self(entries.collect()))
+    }
 
-        let home = self.variable("HOME").map(PathBuf::from).or_else(std::env::home_dir).unwrap_or_default();
-        let path = |value: &str| match Path::new(value).strip_prefix("~") {
-            Ok(rest) => home.join(rest),
-            Err(_) => repo.root().join(value),
-        };
-        if let Some(hooks) = config.get("core.hookspath") {
-            config.hooks = path(hooks);
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&str, &str)> {
+        self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
+    }
+
+    /// The last value of `key`.
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.iter().rfind(|(name, _)| *name == key).map(|(_, value)| value)
+    }
+
+    pub fn is_true(&self, key: &str) -> bool {
+        self.get(key).is_some_and(|value| git2::Config::parse_bool(value).unwrap_or(false))
+    }
+
+    /// The subsections and values of `section.*.name`. An entry without a subsection has an empty one.
+    pub fn each<'a>(&'a self, section: &'a str, name: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.iter().filter_map(move |(key, value)| {
+            let middle = key.strip_prefix(section)?.strip_suffix(name)?.strip_prefix('.')?;
+            Some((if middle.is_empty() { middle } else { middle.strip_suffix('.')? }, value))
+        })
+    }
+
+    /// Whether a filter's output may depend on more than the blob. That of LFS does not.
+    pub fn has_unpredictable_filters(&self) -> bool {
+        let mut filters = ["smudge", "clean", "process"].into_iter().flat_map(|kind| self.each("filter", kind));
+        filters.any(|(name, _)| name != "lfs")
+    }
+
+    /// Whether a conditional include may apply in one worktree of the repository and not in another.
+    pub fn varies_by_worktree(&self) -> bool {
+        self.each("includeif", "path").any(|(condition, _)| {
+            condition.starts_with("onbranch:")
+                || condition.starts_with("worktree")
+                || (condition.starts_with("gitdir") && condition.contains("worktrees"))
+        })
+    }
+}
+
+impl Git {
+    pub(super) fn variable(&self, name: &str) -> Option<OsString> {
+        self.launcher.environment.get(name).map(ToOwned::to_owned)
+    }
+
+    /// Checks git's version and that git accepts `repo`, and reads its config.
+    pub fn config(&self, repo: &Repo) -> Result<GitConfig> {
+        let version = self.version()?;
+        self.check_owner(repo)?;
+        let entries = Entries::read(self.as_configured(&repo.root_as_given).selecting(repo), None)?;
+        self.declared_hooks.remember(&entries);
+        let (hooks, other_inputs) = (self.hooks_folder(repo, &entries)?, self.other_checkout_inputs(repo, &entries)?);
+        let config = GitConfig { entries, version, hooks, post_checkout: Vec::new(), other_inputs };
+        Ok(GitConfig { post_checkout: self.find_post_checkout(repo, &config)?, ..config })
+    }
+
+    /// Asks git whether `safe.directory` allows a repository that another user owns.
+    pub(super) fn check_owner(&self, repo: &Repo) -> Result<()> {
+        if repo.has_other_owner {
+            let find = self.as_configured(&repo.root_as_given).args(["rev-parse", "--git-dir"]);
+            find.succeed(ErrorCode::NotARepository, "use a repository that `safe.directory` does not list")?;
         }
-        let xdg =
-            self.variable("XDG_CONFIG_HOME").filter(|xdg| !xdg.is_empty()).map_or(home.join(".config"), Into::into);
-        let files = [
-            config.get("core.attributesfile").map_or(xdg.join("git/attributes"), path),
-            "/etc/gitattributes".into(),
+        Ok(())
+    }
+
+    fn other_checkout_inputs(&self, repo: &Repo, entries: &Entries) -> Result<String> {
+        let home = self.variable("HOME").map(PathBuf::from).or_else(std::env::home_dir).unwrap_or_default();
+        let xdg = self.variable("XDG_CONFIG_HOME").filter(|xdg| !xdg.is_empty());
+        let mut files = vec![
+            xdg.map_or(home.join(".config"), Into::into).join("git/attributes"),
+            Path::new("/etc/gitattributes").to_owned(),
             repo.common_dir.join("info/attributes"),
             repo.git_dir.join("info/sparse-checkout"),
         ];
+        if entries.get("core.attributesfile").is_some() {
+            let git = self.as_configured(&repo.root_as_given).selecting(repo);
+            let paths = git.args(["config", "-z", "--type=path", "--get-all", "core.attributesFile"]).run()?;
+            files.extend(fields(&paths.stdout).map(|path| repo.root().join(path_from(path))));
+        }
+        files.extend(git_crypt::keys(repo)?);
         let variables = ["GIT_LFS_SKIP_SMUDGE", "GIT_LFS_SKIP_DOWNLOAD_ERRORS", "GIT_ATTR_NOSYSTEM"];
-        config.outside.extend(files.map(|file| fs::read(file).unwrap_or_default()));
-        config.outside.extend(variables.map(|name| self.variable(name).unwrap_or_default().into_encoded_bytes()));
-        Ok(config)
+        let variables = variables.map(|name| self.variable(name).unwrap_or_default().into_encoded_bytes());
+        Ok(stamp::digest(files.iter().map(|file| fs::read(file).unwrap_or_default()).chain(variables)))
     }
 }
 
 impl GitConfig {
     pub fn version(&self) -> &str {
-        &self.version
+        &self.version.text
     }
 
     /// The last value of `key`, whose section and name are in lower case.
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.entries.iter().rfind(|(name, _)| name == key).map(|(_, value)| value.as_str())
-    }
-
-    /// The subsections and values of `section.*.name`. An entry without a subsection has an empty one.
-    fn each<'a>(&'a self, section: &'a str, name: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
-        self.entries.iter().filter_map(move |(key, value)| {
-            let middle = key.strip_prefix(section)?.strip_suffix(name)?.strip_prefix('.')?;
-            Some((if middle.is_empty() { middle } else { middle.strip_suffix('.')? }, value.as_str()))
-        })
+        self.entries.get(key)
     }
 
     pub fn remotes(&self) -> Vec<String> {
-        let names: BTreeSet<_> =
-            self.each("remote", "url").map(|(name, _)| name).filter(|name| !name.is_empty()).collect();
-        names.into_iter().map(str::to_owned).collect()
+        let names: BTreeSet<_> = self.entries.each("remote", "url").map(|(name, _)| name).collect();
+        names.into_iter().filter(|name| !name.is_empty()).map(str::to_owned).collect()
     }
 
     /// The names of the credential helpers. Their arguments may be secret.
@@ -97,48 +144,24 @@ impl GitConfig {
             true => Some("a shell command".to_owned()),
             false => helper.split_whitespace().next().map(str::to_owned),
         };
-        self.each("credential", "helper").filter_map(|(_, helper)| name(helper)).collect()
+        self.entries.each("credential", "helper").filter_map(|(_, helper)| name(helper)).collect()
     }
 
-    /// Whether a filter's output may depend on more than the blob. LFS's is addressed by content.
     pub fn has_unpredictable_filters(&self) -> bool {
-        ["smudge", "clean", "process"]
-            .into_iter()
-            .flat_map(|kind| self.each("filter", kind))
-            .any(|(name, _)| name != "lfs")
+        self.entries.has_unpredictable_filters()
     }
 
-    /// The `post-checkout` hook's file, if git would run it.
-    pub(super) fn post_checkout_file(&self) -> Option<PathBuf> {
-        let file = self.hooks.join("post-checkout");
-        let found = fs::metadata(&file).ok().filter(fs::Metadata::is_file);
-        #[cfg(unix)]
-        let found = found.filter(|file| std::os::unix::fs::MetadataExt::mode(file) & 0o111 != 0);
-        found.map(|_| file)
-    }
-
-    /// Whether `post-checkout` hooks are declared in config, which git reads from 2.54 on.
-    pub(super) fn post_checkout_in_config(&self) -> bool {
-        let mut numbers = self.version.split('.').map(|number| number.parse().unwrap_or(0));
-        (numbers.next(), numbers.next()) >= (Some(2), Some(54))
-            && self.each("hook", "event").any(|(_, event)| event == "post-checkout")
-    }
-
-    /// `git restore` knows no sparse patterns, fetches a partial clone's blobs one by one, and runs declared hooks.
-    pub(super) fn can_restore_by_path(&self) -> bool {
-        let partial = self.each("remote", "promisor").next().is_some() || self.get("extensions.partialclone").is_some();
-        !partial
-            && self.get("core.sparsecheckout").is_none_or(|sparse| sparse == "false")
-            && !self.post_checkout_in_config()
+    pub(super) fn is_partial_clone(&self) -> bool {
+        self.entries.each("remote", "promisor").next().is_some() || self.get("extensions.partialclone").is_some()
     }
 
     pub fn has_post_checkout(&self) -> bool {
-        self.post_checkout_file().is_some() || self.post_checkout_in_config()
+        !self.post_checkout.is_empty()
     }
 
-    /// A digest of all that decides how a commit becomes files. `None` if the branch's name has a say in that.
+    /// A digest of all that decides how a commit becomes files. `None` if that depends on the worktree or its branch.
     pub fn checkout_conditions(&self) -> Option<String> {
-        if self.entries.iter().any(|(key, _)| key.starts_with("includeif.onbranch:")) {
+        if self.entries.varies_by_worktree() {
             return None;
         }
         let relevant = self.entries.iter().filter(|(key, _)| {
@@ -154,7 +177,7 @@ impl GitConfig {
                 _ => false,
             }
         });
-        let entries = relevant.flat_map(|(key, value)| [key.as_bytes(), value.as_bytes()]);
-        Some(stamp::digest(entries.chain(self.outside.iter().map(Vec::as_slice)).chain([self.version.as_bytes()])))
+        let entries = relevant.flat_map(|(key, value)| [key, value]);
+        Some(stamp::digest(entries.chain([self.other_inputs.as_str(), self.version()])))
     }
 }

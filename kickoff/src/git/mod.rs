@@ -1,22 +1,29 @@
-//! The only door to git.
+//! All use of git. Nothing else starts git or imports git2.
 //!
 //! [`Repo`] reads in process, with git2. [`Git`] runs the user's own git for the network, checkouts, status and
 //! every write, since libgit2 runs no hooks or filters, misreads sparse checkouts and ignores ssh config.
 
 mod command;
 mod config;
+mod download;
+mod failure;
+mod git_crypt;
+mod hooks;
 mod network;
 mod refs;
 mod registration;
 mod repo;
 mod status;
+mod submodules;
+mod transport;
+mod version;
 mod worktree;
 
 use std::{fmt, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::network::Transport;
+pub use self::transport::Transport;
 pub(crate) use self::{
     command::Git,
     config::GitConfig,

@@ -3,15 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Git, Repo, Sha,
-    command::{Invocation, Output, despite_registrations},
+    Git, Repo, Sha, Transport,
+    command::{Invocation, Output, retry_on_worktree_race},
 };
-use crate::{
-    Error, ErrorCode, Result,
-    error::At,
-    process::{Limit, Pulse},
-    wire::{apply, display_as_json_name, names},
-};
+use crate::{Error, ErrorCode, Result, process::Limit};
 
 /// What a remote said that a ref holds.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -19,41 +14,6 @@ pub(crate) struct Fetched {
     pub sha: Sha,
     /// The remote's branch, if the ref was one or led to one.
     pub branch: Option<String>,
-}
-
-/// How git reaches a remote.
-#[apply(names!)]
-#[serde(rename_all = "camelCase")]
-pub enum Transport {
-    /// A path on this machine.
-    Local,
-    /// ssh.
-    Ssh,
-    /// HTTPS.
-    Https,
-    /// Plain HTTP.
-    Http,
-    /// git's own daemon, or a remote helper.
-    Other,
-}
-display_as_json_name!(Transport);
-
-impl Transport {
-    pub(crate) fn of(url: &str) -> Self {
-        match url.split_once(':') {
-            None => Self::Local,
-            Some((before, _)) if before.contains(['/', '\\']) || (cfg!(windows) && before.len() == 1) => Self::Local,
-            Some((scheme, rest)) if rest.starts_with("//") => match scheme {
-                "file" => Self::Local,
-                "ssh" | "git+ssh" | "ssh+git" => Self::Ssh,
-                "https" => Self::Https,
-                "http" => Self::Http,
-                _ => Self::Other,
-            },
-            Some((before, rest)) if rest.starts_with(':') && !before.contains('[') => Self::Other,
-            Some(_) => Self::Ssh,
-        }
-    }
 }
 
 impl Git {
@@ -128,7 +88,8 @@ impl Git {
 
     fn list_remote(&self, repo: &Repo, remote: &str, options: &[&str], patterns: &[&str]) -> Result<String> {
         let output =
-            self.online(repo, remote).args(["ls-remote"]).args(options).args(["--", remote]).args(patterns).run()?;
+            self.online(repo, remote).args(["ls-remote"]).args(options).args(["--", remote]).args(patterns).run();
+        let output = output.map_err(|error| self.explain_silence(repo, remote, error))?;
         match output.code {
             Some(0) => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
             _ => Err(refusal(&output, remote, "HEAD")),
@@ -144,15 +105,26 @@ impl Git {
         on_percent: &mut dyn FnMut(u32),
         on_packet: &mut dyn FnMut(&str),
     ) -> Result<Sha> {
-        let output = despite_registrations(|| {
+        let output = retry_on_worktree_race(|| {
             self.online(repo, remote).fetch_ref(remote, source, landing, on_percent, on_packet)
-        })?;
+        });
+        let output = output.map_err(|error| self.explain_silence(repo, remote, error))?;
         if output.code != Some(0) {
             return Err(refusal(&output, remote, source));
         }
         repo.commit_of(landing).ok_or_else(|| {
             output.failure(ErrorCode::RefNotFound, &format!("get a commit for `{source}` from `{remote}`"))
         })
+    }
+
+    /// ssh prints nothing while an agent or a security key waits for the user.
+    fn explain_silence(&self, repo: &Repo, remote: &str, mut error: Error) -> Error {
+        if error.code == ErrorCode::TimedOut
+            && self.remote_url(repo, remote).is_ok_and(|url| Transport::of(&url) == Transport::Ssh)
+        {
+            error.message += " Your ssh key may be waiting for a touch, or for approval in its agent.";
+        }
+        error
     }
 
     pub(super) fn online(&self, repo: &Repo, remote: &str) -> Invocation<'_> {
@@ -173,9 +145,7 @@ impl Invocation<'_> {
         on_percent: &mut dyn FnMut(u32),
         on_packet: &mut dyn FnMut(&str),
     ) -> Result<Output> {
-        // git shows no progress while it receives a pack of few objects, however large they are.
-        let pulse = Pulse::new().at(&std::env::temp_dir())?;
-        let mut fetch = self.env("GIT_TRACE_PACKFILE", pulse.path()).args([
+        let mut fetch = self.watching_downloads()?.args([
             "fetch",
             "--progress",
             "--no-tags",
@@ -191,15 +161,14 @@ impl Invocation<'_> {
         ]);
         // A damaged ref of the user's, such as a sync tool's `main 2`, would fail the fetch. Nothing is pruned here.
         fetch = fetch.env("GIT_REF_PARANOIA", "0");
-        fetch.process.pulse = Some(&pulse);
         fetch.watch(on_percent, on_packet)
     }
 }
 
 pub(super) fn refusal(output: &Output, remote: &str, source: &str) -> Error {
-    match classify(&output.words) {
+    match classify(&output.stderr) {
         ErrorCode::RefNotFound => Error::new(ErrorCode::RefNotFound, format!("`{remote}` has no `{source}`."))
-            .with("git", output.words.as_str()),
+            .with("git", output.stderr.as_str()),
         ErrorCode::AuthenticationFailed => {
             output.failure(ErrorCode::AuthenticationFailed, &format!("sign in to `{remote}`"))
         }
@@ -227,13 +196,6 @@ fn classify(words: &str) -> ErrorCode {
         "access denied",
     ]) {
         ErrorCode::AuthenticationFailed
-    } else if says(&[
-        "no space left on device",
-        "disk quota exceeded",
-        "read-only file system",
-        "insufficient permission",
-    ]) {
-        ErrorCode::StorageFailed
     } else {
         ErrorCode::RemoteUnreachable
     }
@@ -290,12 +252,5 @@ mod tests {
                 assert!(git2::Reference::is_valid_name(&format!("refs/heads/{branch}")), "{branch:?}");
             }
         }
-    }
-
-    #[test]
-    fn urls_name_their_transport() {
-        use Transport::*;
-        let urls = ["../a:b", "file:///a", "git@host:a/b", "[::1]:a", "ssh://h/a", "https://h", "git://h", "hg::a"];
-        assert_eq!(urls.map(Transport::of), [Local, Local, Ssh, Ssh, Ssh, Https, Other, Other]);
     }
 }

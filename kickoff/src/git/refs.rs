@@ -1,10 +1,10 @@
-//! Writing refs, and the one question about them that libgit2 answers slowly.
+//! Writing refs.
 
 use super::{Git, Repo, Sha};
 use crate::{ErrorCode, Result};
 
 impl Git {
-    /// git searches its packed refs for the prefix, where libgit2 would read them all.
+    /// Asks git, which searches its packed refs for the prefix. libgit2 would read them all.
     pub fn has_refs_under(&self, repo: &Repo, prefix: &str) -> bool {
         let first = self.in_repo(repo).args(["for-each-ref", "--count=1", "--format=%(refname)", prefix]).run();
         first.is_ok_and(|first| !first.stdout.is_empty())
@@ -23,14 +23,14 @@ impl Git {
         self.in_repo(repo).args(delete).succeed(ErrorCode::StorageFailed, &format!("delete `{name}`")).map(drop)
     }
 
-    /// Moves the `tracking` ref and deletes the `landing` ref, as far as other programs' locks allow.
-    pub fn settle_fetch(&self, repo: &Repo, landing: Option<&str>, tracking: Option<(&str, &Sha)>) {
+    /// Moves the `tracking` ref and deletes the fetch's `temporary` ref, unless another program has locked them.
+    pub fn finish_fetch(&self, repo: &Repo, temporary: Option<&str>, tracking: Option<(&str, &Sha)>) {
         let update = tracking.map(|(name, sha)| format!("update {name}\0{sha}\0"));
-        let delete = landing.map(|name| format!("delete {name}\0"));
+        let delete = temporary.map(|name| format!("delete {name}\0"));
         let apply = |commands: &[&String]| {
             let transaction =
                 self.in_repo(repo).args(["update-ref", "--no-deref", "-m", "kickoff: fetch", "-z", "--stdin"]);
-            transaction.input(commands).run().is_ok_and(|output| output.code == Some(0))
+            transaction.input(commands).run().is_ok_and(|output| output.succeeded())
         };
         let commands: Vec<_> = update.iter().chain(&delete).collect();
         if !commands.is_empty() && !apply(&commands) && commands.len() > 1 {

@@ -5,7 +5,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Git, Repo, Sha, command::despite_registrations, path_from};
+use super::{
+    Git, Repo, Sha,
+    command::{option, retry_on_worktree_race},
+    git_crypt, path_from,
+};
 use crate::{ErrorCode, Result, error::At};
 
 /// The file that says whose worktree it is. It moves with the repository and goes with the registration.
@@ -39,7 +43,7 @@ impl Registration {
         self.git_dir.exists()
     }
 
-    /// Where git believes that the files are.
+    /// The path of the files, as git has recorded it.
     pub fn checkout(&self) -> Option<PathBuf> {
         Some(pointer(&self.git_dir.join("gitdir"), "")?.parent()?.to_owned())
     }
@@ -50,12 +54,12 @@ impl Registration {
 
     pub fn set_owner(&self, owner: &str) -> Result<()> {
         let file = self.git_dir.join(OWNER_FILE);
-        // Owners are all of one length, so one write replaces one, and there is no moment without.
+        // All owners have the same length, so the file need not be truncated and is never empty.
         let opened = fs::OpenOptions::new().write(true).create(true).truncate(false).open(&file);
         opened.and_then(|mut opened| io::Write::write_all(&mut opened, owner.as_bytes())).at(&file)
     }
 
-    /// Whether `git worktree lock` protects it, or a git is writing to it.
+    /// The lock file, if `git worktree lock` protects the worktree or a git is writing to it.
     pub fn lock(&self) -> Option<PathBuf> {
         ["locked", "index.lock", "HEAD.lock"].into_iter().map(|name| self.git_dir.join(name)).find(|lock| lock.exists())
     }
@@ -67,7 +71,7 @@ impl Registration {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
             outcome => outcome.at(&self.git_dir),
         };
-        // git stops seeing the worktree at this step, so it never sees half of one.
+        // git ignores a registration without this file, so it never reads one that is partly deleted.
         gone(fs::remove_file(self.git_dir.join("gitdir")))?;
         gone(fs::remove_dir_all(&self.git_dir))
     }
@@ -84,7 +88,29 @@ impl Git {
                 .args([branch.unwrap_or(sha.as_str())])
                 .run()
         };
-        despite_registrations(add)?.success(ErrorCode::CheckoutFailed, "add the worktree").map(drop)
+        retry_on_worktree_race(add)?.success(ErrorCode::CheckoutFailed, "add the worktree")?;
+        let git_dir = Registration::git_dir_of(path).ok_or(io::Error::from(io::ErrorKind::NotFound)).at(path)?;
+        let registration = Registration { git_dir };
+        self.override_main_checkouts_config(repo, &registration, path)?;
+        git_crypt::copy_keys(repo, &registration)
+    }
+
+    /// With `extensions.worktreeConfig`, git applies the shared `core.bare` and `core.worktree` to every worktree. A
+    /// new one would be bare, or would have the files of the main one.
+    fn override_main_checkouts_config(&self, repo: &Repo, registration: &Registration, path: &Path) -> Result<()> {
+        let shared = |key: &str| repo.shared_config_value(key);
+        let is_true = |key: &str| shared(key).is_some_and(|value| git2::Config::parse_bool(value).unwrap_or(false));
+        if !is_true("extensions.worktreeConfig") {
+            return Ok(());
+        }
+        let bare = is_true("core.bare").then_some(("core.bare", "false".as_ref()));
+        let files = shared("core.worktree").map(|_| ("core.worktree", path.as_os_str()));
+        for (key, value) in bare.into_iter().chain(files) {
+            let file = option("--file", registration.git_dir.join("config.worktree"));
+            let set = self.in_repo(repo).args(["config".as_ref(), file.as_os_str(), key.as_ref(), value]);
+            set.succeed(ErrorCode::CheckoutFailed, "write the worktree's config")?;
+        }
+        Ok(())
     }
 
     /// Makes a registration and its files point at each other again.

@@ -8,9 +8,10 @@ use std::{
 use super::{
     Git, GitConfig, Repo, Sha,
     command::{Invocation, option},
+    config::Entries,
     fields, path_bytes, path_from,
 };
-use crate::{Error, ErrorCode, Result, error::At, files::have_same_content, stamp};
+use crate::{Error, ErrorCode, Result, files::have_same_content, stamp};
 
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Status {
@@ -33,7 +34,15 @@ impl Index {
     }
 
     pub fn submodules(&self) -> impl Iterator<Item = PathBuf> {
-        self.entries().filter(|(_, entry)| entry.starts_with(b"160000")).map(|(_, entry)| entry_path(entry))
+        self.gitlinks().map(|(path, _)| path)
+    }
+
+    /// The path and commit of each submodule.
+    pub(super) fn gitlinks(&self) -> impl Iterator<Item = (PathBuf, Sha)> {
+        self.entries().filter_map(|(_, entry)| {
+            let commit = entry.strip_prefix(b"160000 ")?.split(|&byte| byte == b' ').next()?;
+            Some((entry_path(entry), Sha::parse(str::from_utf8(commit).ok()?)?))
+        })
     }
 
     pub fn digest(&self) -> String {
@@ -54,9 +63,9 @@ impl Git {
     /// Submodules count only by their commit. Each has a status of its own.
     pub fn status(&self, repo: &Repo) -> Result<Status> {
         let options = ["--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty", "--no-renames"];
-        let status = self.candid(repo).args(["status", "--porcelain=v2", "-z"]).args(options).run()?;
+        let status = self.showing_all_changes(repo)?.args(["status", "--porcelain=v2", "-z"]).args(options).run()?;
         // git only warns of a folder that it cannot read, and then passes over it.
-        if status.words.contains("could not open directory") {
+        if status.stderr.contains("could not open directory") {
             return Err(status.failure(ErrorCode::CheckoutFailed, "read every folder"));
         }
         let listing = status.success(ErrorCode::CheckoutFailed, "read the status")?;
@@ -74,37 +83,42 @@ impl Git {
         if flagged.is_empty() {
             return Ok(Vec::new());
         }
-        let scratch = tempfile::tempdir().at(&std::env::temp_dir())?;
-        let git = || {
-            let git = self.candid(repo).env("GIT_INDEX_FILE", scratch.path().join("index"));
-            git.config("core.sparseCheckout", "false")
-                .config("core.splitIndex", "false")
-                .config("core.hooksPath", scratch.path())
+        let scratch = self.launcher.scratch.folder()?;
+        let git = || -> Result<_> {
+            let git = self.showing_all_changes(repo)?.env("GIT_INDEX_FILE", scratch.path().join("index"));
+            Ok(git.config("core.sparseCheckout", "false").config("core.splitIndex", "false"))
         };
         let what = "look for hidden edits";
-        git().args(["update-index", "-z", "--index-info"]).input(flagged).succeed(ErrorCode::CheckoutFailed, what)?;
-        git().args(["update-index", "-q", "--refresh"]).succeed(ErrorCode::CheckoutFailed, what)?;
-        let edited = git().args(["diff-files", "-z", "--name-only"]).succeed(ErrorCode::CheckoutFailed, what)?;
+        git()?.args(["update-index", "-z", "--index-info"]).input(flagged).succeed(ErrorCode::CheckoutFailed, what)?;
+        git()?.args(["update-index", "-q", "--refresh"]).succeed(ErrorCode::CheckoutFailed, what)?;
+        let edited = git()?.args(["diff-files", "-z", "--name-only"]).succeed(ErrorCode::CheckoutFailed, what)?;
         Ok(fields(&edited).map(path_from).collect())
     }
 
-    fn candid(&self, repo: &Repo) -> Invocation<'_> {
+    /// git with every setting turned off that could hide a change.
+    fn showing_all_changes(&self, repo: &Repo) -> Result<Invocation<'_>> {
+        self.check_owner(repo)?;
         let git = self.in_tree(repo.root()).env("LC_MESSAGES", "C");
         let git = git.config("core.untrackedCache", "false").config("core.ignoreStat", "false");
         let git = git.config("core.trustCtime", "true").config("core.checkStat", "default");
         // A repository that came from another system may say that case does not count where it does.
         let git = if repo.root().join(".GIT").exists() { git } else { git.config("core.ignoreCase", "false") };
-        if keeps_modes(repo.root()) { git.config("core.fileMode", "true") } else { git }
+        Ok(if keeps_modes(repo.root()) { git.config("core.fileMode", "true") } else { git })
     }
 
     /// The edits that a filter cleans away, such as a notebook's output: files that a checkout would not bring back.
     pub fn filtered_edits(&self, config: &GitConfig, repo: &Repo) -> Result<Vec<PathBuf>> {
-        let mut files = self.filtered_files(config, repo.root())?;
+        // A submodule has filters of its own, and a worktree may have.
+        let has_own_config = repo.git_dir == repo.common_dir
+            || config.entries.varies_by_worktree()
+            || config.entries.is_true("extensions.worktreeconfig");
+        let own_config = has_own_config.then(|| Entries::read(self.in_tree(repo.root()), None)).transpose()?;
+        let mut files = self.filtered_files(own_config.as_ref().unwrap_or(&config.entries), repo.root())?;
         files.retain(|path| repo.root().join(path).symlink_metadata().is_ok_and(|file| file.is_file()));
         if files.is_empty() {
             return Ok(files);
         }
-        let scratch = tempfile::tempdir().at(&std::env::temp_dir())?;
+        let scratch = self.launcher.scratch.folder()?;
         let checkout = self
             .in_tree(repo.root())
             .args(["checkout-index", "-z", "--stdin"])
@@ -117,7 +131,7 @@ impl Git {
 
     /// What is staged in a git directory, as a patch on its HEAD.
     pub fn staged_patch(&self, git_dir: &Path) -> Result<Vec<u8>> {
-        let diff = self.at(git_dir).args([option("--git-dir", git_dir)]).config("core.fsmonitor", "");
+        let diff = self.at(git_dir).args([option("--git-dir", git_dir)]);
         let diff = diff.args(["diff", "--cached", "--binary", "--no-color", "--no-ext-diff", "--no-textconv"]);
         let diff = diff.args(["--src-prefix=a/", "--dst-prefix=b/", "--unified=3", "--submodule=short"]);
         diff.succeed(ErrorCode::CheckoutFailed, "read what is staged")
@@ -208,13 +222,16 @@ mod tests {
     }
 
     #[test]
-    fn a_mangled_status_never_passes_for_clean() {
-        let mut random = fastrand::Rng::with_seed(3);
-        for _ in 0..20_000 {
-            let mut bytes = sample().into_bytes();
-            let at = random.usize(..bytes.len());
-            bytes[at] = random.u8(..);
-            assert_ne!(parse_status(&bytes, |_, _| false), Some(Status::default()));
+    fn an_entry_that_is_cut_short_or_of_an_unknown_kind_never_passes_for_clean() {
+        let id = "a".repeat(40);
+        let edited = format!("1 .M N... 100644 100644 100644 {id} {id} file");
+        let unmerged = format!("u UU N... 100644 100644 100644 100644 {id} {id} {id} file");
+        for entry in [edited, unmerged, "? file".to_owned()] {
+            for end in 1..=entry.len() {
+                assert_ne!(parse_status(entry[..end].as_bytes(), |_, _| false), Some(Status::default()), "{end}");
+            }
         }
+        let renamed = format!("2 R. N... 100644 100644 100644 {id} {id} R100 new\0old");
+        assert_eq!(parse_status(renamed.as_bytes(), |_, _| false), None);
     }
 }

@@ -7,14 +7,15 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use super::{Change, Git, GitConfig, Registration, Repo, Sha, command::Invocation, fields, path_bytes, path_from};
-use crate::{ErrorCode, Result, error::At, process::Process};
+use super::{
+    Change, Git, GitConfig, Registration, Repo, Sha, command::Invocation, config::Entries, fields, path_bytes,
+    path_from,
+};
+use crate::{ErrorCode, Result, error::At};
 
-/// A hooks path with no hook in it.
-const NOWHERE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
-
-/// Whether the order of writing cannot matter: no path is another's folder, or its twin where case does not count.
-fn are_few_and_apart(changes: &[Change]) -> bool {
+/// Whether there are few changes, and their order cannot matter: no path is inside another, or differs from another
+/// only in case.
+fn are_few_and_independent(changes: &[Change]) -> bool {
     let plain = |change: &Change| {
         change
             .path
@@ -32,7 +33,7 @@ fn are_few_and_apart(changes: &[Change]) -> bool {
 impl Git {
     /// Fills an empty worktree, as `git worktree add` does before it runs the hook.
     pub fn check_out(&self, config: &GitConfig, tree: &Path, sha: &Sha, on_percent: &mut dyn FnMut(u32)) -> Result<()> {
-        let checkout = self.writing(config, tree).args([
+        let checkout = self.writing(config, tree)?.args([
             "read-tree",
             "--reset",
             "-u",
@@ -48,10 +49,12 @@ impl Git {
         if changes.is_empty() {
             return self.filter_again(config, tree);
         }
-        let git = self.writing(config, tree);
+        let git = self.writing(config, tree)?;
         // A merge of the two trees is always right. Naming a few files takes a third of its time on a large index.
-        let advance = if config.can_restore_by_path() && are_few_and_apart(changes) {
-            let git = git.config("core.hooksPath", NOWHERE).config("core.preloadIndex", "false");
+        // `git restore` ignores sparse patterns, and fetches a partial clone's blobs one by one.
+        let can_restore = !config.is_partial_clone() && !config.entries.is_true("core.sparsecheckout");
+        let advance = if can_restore && are_few_and_independent(changes) {
+            let git = git.config("core.preloadIndex", "false");
             git.args(["--literal-pathspecs", "restore", "--staged", "--worktree", "--no-recurse-submodules"])
                 .args(["--source", to.as_str(), "--pathspec-from-file=-", "--pathspec-file-nul"])
                 .input(changes.iter().map(|change| path_bytes(&change.path)))
@@ -65,18 +68,20 @@ impl Git {
     /// Writes the files of the user's own filters anew: a key may have been unlocked or a script edited since.
     fn filter_again(&self, config: &GitConfig, tree: &Path) -> Result<()> {
         // Those outside a sparse checkout are not there to remove.
-        let removed =
-            self.filtered_files(config, tree)?.into_iter().filter(|path| fs::remove_file(tree.join(path)).is_ok());
+        let removed = self
+            .filtered_files(&config.entries, tree)?
+            .into_iter()
+            .filter(|path| fs::remove_file(tree.join(path)).is_ok());
         let removed: Vec<_> = removed.map(|path| path_bytes(&path)).collect();
         if !removed.is_empty() {
-            let checkout = self.writing(config, tree).args(["checkout-index", "-u", "-z", "--stdin"]).input(removed);
+            let checkout = self.writing(config, tree)?.args(["checkout-index", "-u", "-z", "--stdin"]).input(removed);
             checkout.succeed(ErrorCode::CheckoutFailed, "check out the filtered files")?;
         }
         Ok(())
     }
 
     /// The tracked files that go through a filter of the user's own.
-    pub(super) fn filtered_files(&self, config: &GitConfig, tree: &Path) -> Result<Vec<PathBuf>> {
+    pub(super) fn filtered_files(&self, config: &Entries, tree: &Path) -> Result<Vec<PathBuf>> {
         if !config.has_unpredictable_filters() {
             return Ok(Vec::new());
         }
@@ -86,67 +91,28 @@ impl Git {
         Ok(fields(&listing.succeed(ErrorCode::CheckoutFailed, "list the filtered files")?).map(path_from).collect())
     }
 
-    fn writing(&self, config: &GitConfig, tree: &Path) -> Invocation<'_> {
-        self.in_tree(tree)
-            // A relative hooks path would lead into the new tree, whose code may be a stranger's.
-            .config("core.hooksPath", &config.hooks)
-            .config("checkout.workers", config.get("checkout.workers").unwrap_or("0"))
-            .env("GIT_PROGRESS_DELAY", "0")
-            .env("GIT_LFS_FORCE_PROGRESS", "1")
+    fn writing(&self, config: &GitConfig, tree: &Path) -> Result<Invocation<'_>> {
+        let git = self.in_tree(tree).config("checkout.workers", config.get("checkout.workers").unwrap_or("0"));
+        let git = git.env("GIT_PROGRESS_DELAY", "0").env("GIT_LFS_FORCE_PROGRESS", "1");
+        if config.is_partial_clone() { git.watching_downloads() } else { Ok(git) }
     }
 
     /// Points a worktree's HEAD at a branch, and touches no file.
     pub fn attach(&self, config: &GitConfig, tree: &Path, branch: &str) -> Result<()> {
         let attach = ["symbolic-ref", "-m", "kickoff: start", "HEAD", &format!("refs/heads/{branch}")];
-        self.writing(config, tree).args(attach).succeed(ErrorCode::CheckoutFailed, "switch to the branch").map(drop)
+        self.writing(config, tree)?.args(attach).succeed(ErrorCode::CheckoutFailed, "switch to the branch").map(drop)
     }
 
     /// Points a worktree's HEAD at a commit, and touches no file.
     pub fn detach(&self, config: &GitConfig, tree: &Path, sha: &Sha) -> Result<()> {
         let detach = ["update-ref", "--no-deref", "HEAD", sha.as_str()];
-        self.writing(config, tree).args(detach).succeed(ErrorCode::CheckoutFailed, "move HEAD").map(drop)
+        self.writing(config, tree)?.args(detach).succeed(ErrorCode::CheckoutFailed, "move HEAD").map(drop)
     }
 
     /// Gives a worktree the index of its HEAD, and touches no file.
     pub fn rebuild_index(&self, config: &GitConfig, tree: &Path) -> Result<()> {
-        let reset = self.writing(config, tree).args(["reset", "--quiet", "--mixed", "--no-recurse-submodules"]);
+        let reset = self.writing(config, tree)?.args(["reset", "--quiet", "--mixed", "--no-recurse-submodules"]);
         reset.succeed(ErrorCode::CheckoutFailed, "rebuild the index").map(drop)
-    }
-
-    pub fn update_submodules(&self, repo: &Repo, config: &GitConfig, tree: &Path, recursive: bool) -> Result<()> {
-        let update = |git: Invocation, init: Option<&str>| {
-            // `--checkout` would also clone those that `update = none` leaves out, often because they are private.
-            let update = git.args(["submodule", "update", "--progress"]).args(init);
-            let mut update = update.args(recursive.then_some("--recursive")).env("GIT_LFS_FORCE_PROGRESS", "1");
-            update.process.name = "A submodule's remote".to_owned();
-            update.run()
-        };
-        let git = || self.at(tree).config("submodule.fetchJobs", config.get("submodule.fetchjobs").unwrap_or("4"));
-        let locked = || repo.common_dir.join("config.lock").exists();
-        let mut output = if locked() { None } else { Some(update(git(), Some("--init"))?) };
-        // `--init` writes to the config, whose lock a sandbox or another start may hold.
-        output.take_if(|output| output.code != Some(0) && output.words.contains("could not lock config file"));
-        let output = match output {
-            Some(output) => output,
-            None => update(git().config("submodule.active", "."), None)?,
-        };
-        output.success(ErrorCode::CheckoutFailed, "check out the submodules").map(drop)
-    }
-
-    /// The processes that run the `post-checkout` hooks as for a new worktree.
-    ///
-    /// `git hook run` is missing from 2.34, and gives the hook a `GIT_DIR`, which `git worktree add` does not. An
-    /// alias gets git's own shell and `PATH` on every platform.
-    pub fn post_checkout(&self, config: &GitConfig, tree: &Path, sha: &Sha) -> Vec<Process<'_>> {
-        let nothing = "0".repeat(sha.as_str().len());
-        let declared = config
-            .post_checkout_in_config()
-            .then(|| self.at(tree).config("core.hooksPath", NOWHERE).args(["hook", "run", "post-checkout", "--"]));
-        let file = config.post_checkout_file().map(|file| {
-            let alias = "!unset GIT_DIR GIT_WORK_TREE GIT_OPTIONAL_LOCKS; exec";
-            self.at(tree).config("alias.kickoff-hook", alias).args(["kickoff-hook"]).args([file])
-        });
-        declared.into_iter().chain(file).map(|hook| hook.args([&nothing, sha.as_str(), "1"]).process).collect()
     }
 
     /// Has git fetch what a partial clone lacks of one file.
@@ -158,9 +124,9 @@ impl Git {
     }
 }
 
-/// git distrusts the index's word on files from the second in which the index was written, and reads them again.
+/// git reads a file again, whatever the index says, if the file is not older than the index ("racily clean").
 impl Registration {
-    /// Spares git that work, for a worktree that only Kickoff can vouch for by other means.
+    /// Saves git that work by dating the index ahead. Only for a worktree that Kickoff checks for edits in another way.
     pub fn trust_index(&self) -> Result<()> {
         self.date_index(SystemTime::now() + Duration::from_secs(1))
     }

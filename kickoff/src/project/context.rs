@@ -6,7 +6,6 @@ use super::{Project, ProjectLocation, ProjectSettings, workspace_root::root_outs
 use crate::{
     Error, JsonObject, Kickoff, Result,
     git::{Git, GitConfig, Repo},
-    process::Launcher,
     protocol::{Draft, Progress, Stage, StageStatus},
     settings::{Context, Layers, ProjectLayers, Setting, SettingsView, StoredScopes},
 };
@@ -30,13 +29,10 @@ impl<'a> ProjectContext<'a> {
         let settings = ProjectSettings::resolve(&view, layers)?;
         let git = Git {
             binary: settings.git_binary.clone(),
-            launcher: Launcher {
-                variables: settings.env.clone(),
-                cancel: kickoff.control.cancel.clone(),
-                ..Launcher::default()
-            },
+            launcher: kickoff.launcher(&settings.env),
             network_silence: Duration::from_millis(settings.network_silence_ms),
             checkout_silence: Duration::from_millis(settings.checkout_silence_ms),
+            declared_hooks: Default::default(),
         };
         Ok(Self { kickoff, location, settings, git, repo, view, layers, git_config: OnceLock::new() })
     }

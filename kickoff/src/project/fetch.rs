@@ -67,7 +67,7 @@ impl<'a> SharedFetch<'a> {
                 };
                 let fetched = fetched.inspect_err(|_| {
                     let written = repo.target_of(&private_ref).map(|_| private_ref.as_str());
-                    project.git.uncancellable().settle_fetch(repo, written, None);
+                    project.git.uncancellable().finish_fetch(repo, written, None);
                 })?;
                 waiting.iter().for_each(|ticket| answer(ticket, &fetched));
                 (fetched, Some(private_ref))
@@ -97,7 +97,7 @@ impl<'a> SharedFetch<'a> {
             };
             repo.commit_of(name).is_none_or(|now| now != *sha && !overtaken(now))
         });
-        self.project.git.uncancellable().settle_fetch(
+        self.project.git.uncancellable().finish_fetch(
             repo,
             self.private_ref.as_deref(),
             tracking.as_deref().map(|name| (name, sha)),

@@ -14,7 +14,7 @@ impl Project {
     /// A folder that is in no repository is a project too, for `currentCheckout`.
     pub fn open(path: &Path) -> Result<Self> {
         let folder = real_folder(path)?;
-        let repo = Repo::discover(&folder);
+        let repo = Repo::discover(path);
         let checkout = repo.as_ref().ok().and_then(|repo| repo.checkout.as_deref());
         let subfolder = checkout.and_then(|root| folder.strip_prefix(root).ok()).unwrap_or(Path::new("")).to_owned();
         let repository = repo.as_ref().ok().map(|repo| repo.common_dir.clone());

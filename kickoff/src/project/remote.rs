@@ -30,10 +30,10 @@ fn wanted_remote<'a>(project: &'a ProjectContext) -> &'a str {
     project.settings.remote.as_deref().unwrap_or("origin")
 }
 
-/// git is asked only if the wanted remote may stand in config that libgit2 cannot see.
+/// git is asked only if libgit2 does not find the wanted remote, which may be in config that libgit2 cannot see.
 pub(crate) fn remote_names(project: &ProjectContext) -> Result<Vec<String>> {
     let remotes = project.repo()?.remotes();
-    if remotes.iter().any(|remote| remote == wanted_remote(project)) || !project.git.has_config_from_environment() {
+    if remotes.iter().any(|remote| remote == wanted_remote(project)) {
         return Ok(remotes);
     }
     Ok(project.git_config().map_or(remotes, GitConfig::remotes))

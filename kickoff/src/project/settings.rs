@@ -22,7 +22,7 @@ pub(crate) struct ProjectSettings {
     pub submodules: Submodules,
     pub git_binary: String,
     pub shell: Vec<String>,
-    pub env: BTreeMap<String, String>,
+    pub env: BTreeMap<String, Option<String>>,
     pub network_silence_ms: u64,
     pub checkout_silence_ms: u64,
     pub setup_timeout_ms: u64,

@@ -209,9 +209,10 @@ fn steps(value: &Json) -> Result<()> {
 
 fn variables(value: &Json) -> Result<()> {
     // serde's own message would quote the value, which may be a secret.
-    let variables =
-        parse::<BTreeMap<String, String>>(value).map_err(|_| Error::invalid("Give an object of strings."))?;
-    let sound =
-        variables.iter().all(|(name, text)| !name.is_empty() && !name.contains(['=', '\0']) && !text.contains('\0'));
+    let variables = parse::<BTreeMap<String, Option<String>>>(value)
+        .map_err(|_| Error::invalid("Give an object of strings and nulls."))?;
+    let sound = variables.iter().all(|(name, text)| {
+        !name.is_empty() && !name.contains(['=', '\0']) && !text.as_ref().is_some_and(|text| text.contains('\0'))
+    });
     require(sound, "A name is empty or has `=` in it, or there is a NUL.")
 }

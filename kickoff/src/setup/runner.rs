@@ -1,7 +1,6 @@
 //! Running setup, teardown and hooks, with a log.
 
 use std::{
-    collections::VecDeque,
     io::Write,
     path::{Path, PathBuf},
     process::Command,
@@ -11,7 +10,7 @@ use std::{
 use crate::{
     Error, ErrorCode, Result,
     error::At,
-    process::{Launcher, Limit, Process},
+    process::{LastLines, Launcher, Limit, Process},
     project::ProjectContext,
     protocol::{Stage, StageStatus},
     settings::SetupStep,
@@ -21,7 +20,6 @@ use crate::{
 
 /// How much of one script's output goes into the log. Its last lines always do.
 const LOG_BYTES: usize = 4 << 20;
-const LAST_LINES: usize = 20;
 
 /// Runs scripts in one worktree.
 pub(crate) struct ScriptRunner<'a> {
@@ -51,18 +49,17 @@ impl ScriptRunner<'_> {
         // A log that cannot be written is no reason to fail the script.
         let _ = writeln!(log, "== {}", redact(name));
 
-        let (mut last, mut bytes) = (VecDeque::new(), 0);
+        let (mut last, mut bytes) = (LastLines::default(), 0);
         let exit = process.run(&mut |line| {
             let line = redact(line);
             bytes += line.len() + 1;
             if bytes <= LOG_BYTES {
                 let _ = log.write_all(format!("{line}\n").as_bytes());
             }
-            last.push_back(format!("{line:.500}"));
-            last.drain(..last.len().saturating_sub(LAST_LINES));
+            last.push(&line);
             self.project.report(stage, StageStatus::Running, None, Some(line.into_owned()));
         });
-        let last = Vec::from(last).join("\n");
+        let last = last.to_string();
         if bytes > LOG_BYTES {
             let _ = writeln!(log, "[output left out]\n{last}");
         }

@@ -51,9 +51,10 @@ fn hash_tree(root: &Path, counts: impl Fn(&Path, &std::ffi::OsStr) -> bool + Syn
 }
 
 fn hash_registration(git_dir: &Path) -> Result<String> {
-    // `git gc` rewrites logs and reftables. HEAD and the index are checked by their meaning.
+    // `git gc` rewrites logs and reftables. HEAD and the index are checked by their meaning. A submodule's
+    // objects are hard links, whose times change when another checkout links or drops them.
     hash_tree(git_dir, |folder, name| {
-        !["logs", "reftable", "FETCH_HEAD"].iter().any(|kept| name == *kept)
+        !["logs", "objects", "reftable", "FETCH_HEAD"].iter().any(|kept| name == *kept)
             && (name != "index" || folder != Path::new(""))
     })
 }

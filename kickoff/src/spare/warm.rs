@@ -14,7 +14,7 @@ use crate::{
     locks::LockName,
     project::{ProjectContext, ProjectFile, SharedFetch, last_known_base, pin_base, resolve_source},
     protocol::Stage,
-    settings::{SetupStep, Submodules},
+    settings::SetupStep,
     setup::{IncludedFiles, SetupPlan, StepKey, wants_submodules, with_keys},
     stamp,
     store::Lock,
@@ -146,14 +146,19 @@ impl<'a> Target<'a> {
         spare.save()?;
         self.complete(spare, &[], |git, location| {
             let config = project.git_config()?;
-            // At full priority, since starts wait for their turn to register.
-            location.register(project, &project.git_tagged(&location.owner), &self.sha, None)?;
+            location.register(project, git, &self.sha, None)?;
             project
                 .stage(Stage::Checkout, |on_percent| git.check_out(config, &location.path, &self.sha, on_percent))?;
             if wants_submodules(project, &self.sha, self.plan.submodules)? {
-                let recursive = self.plan.submodules == Submodules::Recursive;
-                project.stage(Stage::Submodules, |_| {
-                    git.update_submodules(project.repo()?, config, &location.path, recursive)
+                project.stage(Stage::Submodules, |on_percent| {
+                    git.update_submodules(
+                        project.repo()?,
+                        config,
+                        &location.path,
+                        self.plan.submodules,
+                        &[],
+                        on_percent,
+                    )
                 })?;
             }
             Ok(())
@@ -168,8 +173,7 @@ impl<'a> Target<'a> {
         begin: impl FnOnce(&Git, &WorktreeLocation) -> Result<()>,
     ) -> Result<PathBuf> {
         let (project, location) = (self.project, spare.location().clone());
-        let mut git = project.git_tagged(&location.owner);
-        git.launcher.background = true;
+        let git = project.git_tagged(&location.owner);
         let work = || {
             begin(&git, &location)?;
             spare.advance(&git, &self.sha, changes, &self.plan, &self.included)?;

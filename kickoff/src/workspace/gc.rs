@@ -261,7 +261,7 @@ impl Collector<'_> {
             let _ = std::fs::remove_file(lock);
         }
         for name in left.iter().filter(|_| self.apply) {
-            project.git.settle_fetch(repo, Some(name), None);
+            project.git.finish_fetch(repo, Some(name), None);
         }
         Ok(Some(GcEntry::new(GcAction::Mend, &repo.common_dir)))
     }

@@ -55,7 +55,7 @@ struct Planner<'a> {
 impl<'a> Planner<'a> {
     fn worktree(&mut self, branch: Option<&str>) -> Result<()> {
         let project = self.project;
-        self.check(project.git.version());
+        self.check(project.git.check_usable(project.repo().ok()));
         let Some(repo) = self.check(project.repo()) else { return Ok(()) };
         self.check(project.workspace_root());
         branch.map(|name| self.check(check_branch_is_free(project, name)));

@@ -241,6 +241,7 @@ fn submodules_follow_the_setting_and_their_failure_leaves_nothing() {
         assert_eq!(["vendor/lib.c", "vendor/inner/lib.c"].map(|file| path.join(file).exists()), present);
     }
     w.set("submodules", "recursive");
+    w.kickoff.remove("recursive", &w.context()).unwrap();
     w.sh(&w.root, "mv inner gone");
     w.starts_nothing(&w.request("t"), CheckoutFailed);
 }

@@ -2,20 +2,21 @@
 
 mod history;
 mod landing;
+mod open;
 mod trees;
 mod walk;
 
 use std::{
     fs,
     path::{Path, PathBuf},
-    sync::{Mutex, MutexGuard, Once, PoisonError},
+    sync::{Mutex, MutexGuard, PoisonError},
 };
 
-use git2::{ObjectType, Oid, Repository, RepositoryOpenFlags};
+use git2::{ObjectType, Oid, Repository};
 
 pub(crate) use self::{landing::Landing, trees::Change};
-use super::Sha;
-use crate::{Error, ErrorCode, Result, error::At, state::entries};
+use super::{Registration, Sha};
+use crate::{Error, ErrorCode, Result, state::entries};
 
 pub(crate) struct Repo {
     inner: Mutex<Repository>,
@@ -24,6 +25,12 @@ pub(crate) struct Repo {
     pub git_dir: PathBuf,
     /// The canonical root of the files. A bare repository has none.
     pub checkout: Option<PathBuf>,
+    /// [`Self::root`] through the links that the user named, which `includeIf "gitdir:"` may depend on.
+    pub(super) root_as_given: PathBuf,
+    /// libgit2 refused it for its owner, so git must be asked whether it is safe.
+    pub(super) has_other_owner: bool,
+    /// The folder that libgit2 has opened in place of `git_dir`, if it could not open that.
+    _stand_in: Option<tempfile::TempDir>,
 }
 
 fn sha(oid: Oid) -> Sha {
@@ -35,43 +42,6 @@ fn unreadable(cause: git2::Error) -> Error {
 }
 
 impl Repo {
-    /// The repository that `folder` is in.
-    pub fn discover(folder: &Path) -> Result<Self> {
-        Self::open_with(folder, RepositoryOpenFlags::empty())
-    }
-
-    /// The repository whose checkout or git directory is exactly `path`.
-    pub fn open(path: &Path) -> Result<Self> {
-        Self::open_with(path, RepositoryOpenFlags::NO_SEARCH)
-    }
-
-    /// A git directory, whatever has become of its files.
-    pub fn open_git_dir(path: &Path) -> Result<Self> {
-        Self::open_with(path, RepositoryOpenFlags::NO_SEARCH | RepositoryOpenFlags::BARE)
-    }
-
-    fn open_with(path: &Path, flags: RepositoryOpenFlags) -> Result<Self> {
-        static EXTENSIONS: Once = Once::new();
-        #[allow(unsafe_code, reason = "libgit2 has no other way to open older partial clones")]
-        // SAFETY: libgit2 reads the list only while it opens a repository, and `Once` orders this before every open.
-        EXTENSIONS.call_once(|| drop(unsafe { git2::opts::set_extensions(&["partialclone"]) }));
-
-        let inner = Repository::open_ext(path, flags, std::iter::empty::<&Path>()).map_err(|cause| {
-            let message = match cause.code() {
-                git2::ErrorCode::NotFound => format!("{} is not in a git repository.", path.display()),
-                _ => format!("Could not open the repository at {}: {}.", path.display(), cause.message()),
-            };
-            Error::new(ErrorCode::NotARepository, message).with_path(path)
-        })?;
-        let canonical = |path: &Path| dunce::canonicalize(path).at(path);
-        Ok(Self {
-            common_dir: canonical(inner.commondir())?,
-            git_dir: canonical(inner.path())?,
-            checkout: inner.workdir().and_then(|checkout| canonical(checkout).ok()),
-            inner: Mutex::new(inner),
-        })
-    }
-
     fn inner(&self) -> MutexGuard<'_, Repository> {
         self.inner.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -83,6 +53,20 @@ impl Repo {
     /// Where git runs for this repository.
     pub fn root(&self) -> &Path {
         self.checkout.as_deref().unwrap_or(&self.git_dir)
+    }
+
+    /// The root of the main worktree, or the git directory if that has no files.
+    pub(super) fn main_root(&self) -> &Path {
+        self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git")).unwrap_or(&self.common_dir)
+    }
+
+    pub(super) fn is_kickoff_worktree(&self) -> bool {
+        self.git_dir != self.common_dir && Registration { git_dir: self.git_dir.clone() }.owner().is_some()
+    }
+
+    /// A value from the repository's own `config` file, which all its worktrees share.
+    pub(super) fn shared_config_value(&self, key: &str) -> Option<String> {
+        self.inner().config().ok()?.open_level(git2::ConfigLevel::Local).ok()?.get_string(key).ok()
     }
 
     pub fn remotes(&self) -> Vec<String> {
@@ -143,7 +127,9 @@ impl Repo {
     }
 
     pub fn symbolic_target(&self, name: &str) -> Option<String> {
-        Some(self.inner().find_reference(name).ok()?.symbolic_target().ok()??.to_owned())
+        let folder = if name.starts_with("refs/") { &self.common_dir } else { &self.git_dir };
+        open::linked_ref(&folder.join(name))
+            .or_else(|| Some(self.inner().find_reference(name).ok()?.symbolic_target().ok()??.to_owned()))
     }
 
     pub fn head(&self) -> Option<Sha> {
@@ -157,8 +143,10 @@ impl Repo {
 
     /// [`Self::branch`] of a git directory. Opening a repository costs too much to do a thousand times for a list.
     pub fn branch_at(git_dir: &Path) -> Option<String> {
-        match fs::read_to_string(git_dir.join("HEAD")).ok()?.trim_end().strip_prefix("ref: refs/heads/")? {
-            // What stands in the file when the refs are in a reftable.
+        let head = git_dir.join("HEAD");
+        let in_file = || Some(fs::read_to_string(&head).ok()?.trim_end().strip_prefix("ref: ")?.to_owned());
+        match open::linked_ref(&head).or_else(in_file)?.strip_prefix("refs/heads/")? {
+            // The file has this placeholder when the refs are in a reftable.
             ".invalid" => Self::open_git_dir(git_dir).ok()?.branch(),
             name => Some(name.to_owned()),
         }
@@ -194,9 +182,19 @@ impl Repo {
 
     /// Edits the config of a copied git directory, so that git no longer looks for the files that it once had.
     pub fn make_bare(config: &Path) -> Result<()> {
-        let mut config = git2::Config::open(config).map_err(unreadable)?;
-        let _ = config.remove("core.worktree");
-        config.set_bool("core.bare", true).map_err(unreadable)
+        Self::edit_config(config, &[("core.worktree", None), ("core.bare", Some("true".to_owned()))])
+    }
+
+    /// Sets keys in a config file that no other program is using. `None` removes a key.
+    pub(super) fn edit_config(file: &Path, values: &[(&str, Option<String>)]) -> Result<()> {
+        let mut config = git2::Config::open(file).map_err(unreadable)?;
+        for (key, value) in values {
+            match value.as_ref().map(|value| config.set_str(key, value)).unwrap_or_else(|| config.remove(key)) {
+                Err(cause) if cause.code() != git2::ErrorCode::NotFound => return Err(unreadable(cause)),
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     /// Whether a file has exactly the bytes of a blob, with no filter between them.

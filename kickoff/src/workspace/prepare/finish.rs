@@ -24,7 +24,6 @@ use crate::{
     git::{Repo, Sha},
     process::Launcher,
     protocol::{SetupOutcome, Stage, Workspace},
-    settings::Submodules,
     setup::{SetupPlan, StepKey, wants_submodules, with_keys},
     thread::OwnWorktree,
 };
@@ -54,9 +53,11 @@ fn add_files(job: &Preparation, worktree: &mut OwnWorktree, plan: &SetupPlan, sh
     if plan.untrusted || !wants_submodules(project, sha, plan.submodules)? {
         project.skip(Stage::Submodules);
     } else {
-        let (git, recursive) = (project.git_tagged(&worktree.location.owner), plan.submodules == Submodules::Recursive);
-        project.stage(Stage::Submodules, |_| match needed {
-            true => git.update_submodules(project.repo()?, project.git_config()?, &worktree.location.path, recursive),
+        let (git, tree) = (project.git_tagged(&worktree.location.owner), &worktree.location.path);
+        project.stage(Stage::Submodules, |on_percent| match needed {
+            true => {
+                git.update_submodules(project.repo()?, project.git_config()?, tree, plan.submodules, &[], on_percent)
+            }
             false => Ok(()),
         })?;
     }
