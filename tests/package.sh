@@ -11,6 +11,18 @@ build_package() {
   (cd bindings-node && npm ci && npm run build)
 }
 
+# make_consumer FOLDER: fills it with tests/node, the docs' samples, and the package as `npm pack` makes it.
+make_consumer() {
+  local page
+  (cd bindings-node && npm pack --pack-destination "$1")
+  cp -R tests/node/. tests/cases/cases.json "$1"
+  cp -R bindings-swift/src "$1/phone"
+  for page in node client; do
+    awk '/^```/ { inside = $0 == "```ts"; next } inside' "docs/$page.md" >"$1/$page-guide.mts"
+  done
+  (cd "$1" && npm ci --ignore-scripts && npm install --ignore-scripts --no-save ./t3-kickoff-*.tgz)
+}
+
 # bin TOOL ARGUMENT...: runs one of the package's development tools.
 bin() {
   "$ROOT/bindings-node/node_modules/.bin/$1" "${@:2}"

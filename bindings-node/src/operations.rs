@@ -38,6 +38,8 @@ kickoff_web::operations! { kickoff: Kickoff =>
 
     /// Lists every workspace. With `sizes` it walks each worktree, which takes as long as `du`.
     list(sizes: Option<bool>) -> Listing = kickoff.list(sizes == Some(true))?;
+    /// Finds a workspace by its thread's id, its name, its branch or a path. No match, or several, is `InvalidInput`.
+    find_workspace(thread: String) & context: Context -> WorkspaceSummary = kickoff.find_workspace(&thread, &context)?;
     /// Says that a thread is archived, which lets gc consider its worktree. Answers with a switch that this cancelled.
     release(thread_id: String) -> Vec<DeferredRequest> = kickoff.release(&thread_id)?;
     /// Archives a thread now, or when its last hold ends.

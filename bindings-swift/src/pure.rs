@@ -1,10 +1,11 @@
 //! The calls that touch no file.
 
 use kickoff_core::{
+    Error,
     foreign::KickoffException,
     library::{self, LibrarySnapshot, SavedPrompt, SearchHit},
     prompt::{self, ComposerText, DiffLine, NewDraft, PromptSnapshot, PromptText},
-    protocol::{Choice, ChoiceKind, Draft, Strategy},
+    protocol::{Choice, ChoiceKind, Draft, KeepReason, Strategy},
     read_text,
     settings::{Layers, Setting, SettingsView},
 };
@@ -58,6 +59,8 @@ functions! {
     /// The prompts that match `query`, best first. To search one list at each keystroke, keep a `SearchIndex`.
     search(prompts: Vec<SavedPrompt>, query: String; limit: u32) -> Vec<SearchHit> =
         library::search(&prompts, &query, limit)?;
+    /// The reasons that a `WorkspaceKept` error names. Any other error is a failed check.
+    keep_reasons(error: Error) -> Vec<KeepReason> = KeepReason::of(&error);
     /// The last line of the resolved prompt while model editing is on.
     closing_line() -> String = prompt::CLOSING_LINE.to_owned();
     /// The text in the bytes of a prompt file.

@@ -29,7 +29,7 @@ impl Arguments {
         self.known.push(name);
         match self.left.remove(name) {
             Some(value) => read(name, Strict(value)),
-            None => T::deserialize(Json::Null).map_err(|_| Error::invalid(format!("The option `{name}` is missing."))),
+            None => read(name, Strict(Json::Null)).map_err(|_| missing(name)),
         }
     }
 
@@ -47,10 +47,15 @@ impl Arguments {
 }
 
 fn read<'de, T: DeserializeOwned>(name: &str, source: impl Deserializer<'de>) -> Result<T> {
-    serde_path_to_error::deserialize(source).map_err(|cause| {
-        let path = format!("{name}.{}", cause.path()).replace(".[", "[");
-        invalid(path.trim_matches('.'), cause.inner())
-    })
+    serde_path_to_error::deserialize(source).map_err(|cause| invalid_at(name, cause.path(), cause.inner()))
+}
+
+fn invalid_at(name: &str, path: &serde_path_to_error::Path, cause: &dyn Display) -> Error {
+    invalid(format!("{name}.{path}").replace(".[", "[").trim_matches('.'), cause)
+}
+
+fn missing(name: &str) -> Error {
+    Error::invalid(format!("The option `{name}` is missing."))
 }
 
 fn invalid(path: &str, cause: impl Display) -> Error {

@@ -12,6 +12,8 @@ pub mod describe;
 mod index;
 pub mod pure;
 mod table;
+#[cfg(target_family = "wasm")]
+mod wasm;
 
 #[doc(hidden)]
 pub use pastey::paste;

@@ -10,7 +10,6 @@ use kickoff::{
     read_answer, read_text,
     settings::*,
     tools::ToolAnswer,
-    workspace::KeepReason,
 };
 
 use crate::Answer;

@@ -4,13 +4,14 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import * as node from "t3-kickoff";
+import * as client from "t3-kickoff/client";
 
 /** Only an environment has repositories, other tools' files and an MCP server. Add a new method of that kind here. */
 const ENVIRONMENT_ONLY = `
   plan warm prepare resume follow inspectConnection reviewProjectFile decideProjectFile exportSettings
-  list release archive remove forceRemove deleteSalvage previewGc applyGc
+  findWorkspace list release archive remove forceRemove deleteSalvage previewGc applyGc
   requestSwitch requestArchive deferredRequest cancelRequest reportMessage reportTurnEnd
-  findPromptFiles importPromptFile callTool toolDefinitions toolFailure keepReasons`.split(/\s+/);
+  findPromptFiles importPromptFile callTool toolDefinitions toolFailure`.split(/\s+/);
 const SERVER_ONLY = ["createPromptHandler", "errorResponse", "readJson"];
 const ALIASES = {
   diff: "diffPrompts",
@@ -43,6 +44,10 @@ test("Swift and Kotlin have each pure function, and no other", () => {
   for (const name of without(readers, SERVER_ONLY)) {
     assert.match(source("json"), new RegExp(`json_forms!\\([^)]*\\b${name.slice("read".length)}\\b`));
   }
+});
+
+test("the client has each pure function, and no other", () => {
+  assert.deepEqual(without(functionsOf(client), "ready"), without(functionsOf(node), SERVER_ONLY));
 });
 
 test("a second name is the same function", () => {

@@ -4,13 +4,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as api from "t3-kickoff";
 import cases from "./cases.json" with { type: "json" };
+import { runCase } from "./client/calls.js";
 import { world } from "./support.js";
-
-const calls = {
-  ...api,
-  newDraft: api.draftFromSettings,
-  wire: ({ type, json }) => calls[`read${type}`]({ json: JSON.stringify(json) }),
-};
 
 async function mergeAccounts({ kickoff }, { ours, theirs }) {
   await kickoff.mergeAccount({ snapshot: ours });
@@ -25,9 +20,9 @@ for (const { name, call, args, result, error } of cases) {
       if (error) await assert.rejects(merged, { code: error });
       else assert.deepEqual(await merged, result);
     } else if (error) {
-      assert.throws(() => calls[call](args), { code: error });
+      assert.throws(() => runCase(api, { call, args }), { code: error });
     } else {
-      assert.deepEqual(calls[call](args), result);
+      assert.deepEqual(runCase(api, { call, args }), result);
     }
   });
 }

@@ -1,11 +1,11 @@
-// The samples of docs/node.md, which the suite has joined into guide.mts and compiled under `strict`.
+// The samples of docs/node.md, which the suite has joined into node-guide.mts and compiled under `strict`.
 
 import assert from "node:assert/strict";
 import { existsSync, renameSync } from "node:fs";
 import { test } from "node:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
-import * as guide from "./built/guide.mjs";
+import * as guide from "./built/node-guide.mjs";
 import { choice, failure, listen, world } from "./support.js";
 
 async function clientOf(t, kickoff, caller) {

@@ -1,11 +1,14 @@
 //! What a client and an environment say to each other about a new thread. None of it needs git.
 
+#[cfg_attr(not(feature = "workspace"), allow(dead_code, reason = "a client reads reasons, and makes none"))]
+pub(crate) mod keep_reason;
 mod plan;
 mod progress;
 mod request;
 mod workspace;
 
 pub use self::{
+    keep_reason::{KeepReason, KeepReasonKind},
     plan::{Blocker, Plan, Warning, WarningKind},
     progress::{Progress, Stage, StageStatus},
     request::Request,

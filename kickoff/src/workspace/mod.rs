@@ -25,10 +25,10 @@ pub use self::{
 };
 pub use crate::{
     git::Transport,
+    protocol::{KeepReason, KeepReasonKind},
     spare::Warmed,
     thread::{DeferredKind, DeferredRequest, DeferredStatus, Removed, TurnOutcome},
     trust::{Decision, ProjectFileItem, ProjectFileItemKind, ProjectFileReview},
-    worktree::{KeepReason, KeepReasonKind},
 };
 
 #[cfg(doctest)]

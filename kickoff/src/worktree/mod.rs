@@ -3,7 +3,6 @@
 mod advance;
 mod branch;
 mod inspection;
-mod keep_reason;
 mod location;
 mod presence;
 mod removal;
@@ -11,14 +10,13 @@ mod unsaved_commits;
 mod unsaved_files;
 mod users;
 
-pub use self::keep_reason::{KeepReason, KeepReasonKind};
 pub(crate) use self::{
     advance::reusable_changes,
     branch::{ThreadBranch, check_branch_is_free},
     inspection::Inspection,
-    keep_reason::kept,
     location::WorktreeLocation,
     presence::{Presence, moved_location, register_again},
     removal::Removal,
     users::{USERS_FOLDER, WorktreeUsers, block_removal},
 };
+pub(crate) use crate::protocol::{KeepReason, KeepReasonKind, keep_reason::kept};
