@@ -34,6 +34,10 @@ impl Kickoff {
         {
             crate::project::validate_workspace_root(root, folder)?;
         }
+        #[cfg(feature = "workspace")]
+        if let (Scope::Project, Some(folder)) = (change.scope, &context.project) {
+            crate::project::Project::open(self, folder)?.location.remember(self);
+        }
         StoredScopes(self).change(change, project_layers(self, context)?, context)
     }
 

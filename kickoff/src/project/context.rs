@@ -7,7 +7,7 @@ use crate::{
     Error, JsonObject, Kickoff, Result,
     git::{Git, GitConfig, Repo},
     protocol::{Draft, Progress, Stage, StageStatus},
-    settings::{Context, Layers, ProjectLayers, Setting, SettingsView, StoredScopes},
+    settings::{Context, Layers, Setting, SettingsView, StoredScopes},
 };
 
 pub(crate) struct ProjectContext<'a> {
@@ -25,7 +25,7 @@ pub(crate) struct ProjectContext<'a> {
 impl<'a> ProjectContext<'a> {
     pub fn new(kickoff: &'a Kickoff, project: Project, layers: Option<&'a Layers>) -> Result<Self> {
         let Project { location, repo } = project;
-        let view = StoredScopes(kickoff).view(ProjectLayers { id: Some(location.id()), ..ProjectLayers::default() })?;
+        let view = StoredScopes(kickoff).view(location.layers())?;
         let settings = ProjectSettings::resolve(&view, layers)?;
         let git = Git {
             binary: settings.git_binary.clone(),
@@ -40,12 +40,12 @@ impl<'a> ProjectContext<'a> {
     /// For a call that must name a project.
     pub fn of(kickoff: &'a Kickoff, context: &'a Context) -> Result<Self> {
         let folder = context.project.as_ref().ok_or_else(|| Error::invalid("This call needs a project."))?;
-        Self::new(kickoff, Project::open(folder)?, context.layers.as_ref())
+        Self::new(kickoff, Project::open(kickoff, folder)?, context.layers.as_ref())
     }
 
     /// For the project that a record names.
     pub fn reopen(kickoff: &'a Kickoff, location: &ProjectLocation, layers: Option<&'a Layers>) -> Result<Self> {
-        Self::new(kickoff, Project::reopen(location), layers)
+        Self::new(kickoff, Project::reopen(kickoff, location), layers)
     }
 
     pub fn repo(&self) -> Result<&Repo> {

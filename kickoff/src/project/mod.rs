@@ -3,6 +3,7 @@
 mod branch_name;
 mod context;
 mod fetch;
+mod identity;
 mod location;
 mod open;
 mod project_file;
@@ -15,6 +16,7 @@ pub(crate) use self::{
     branch_name::BranchName,
     context::ProjectContext,
     fetch::{SharedFetch, fetch_ref_prefix},
+    identity::{IDENTITIES_FOLDER, Identities},
     location::ProjectLocation,
     open::Project,
     project_file::{Mode, ProjectFile},

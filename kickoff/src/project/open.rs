@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::ProjectLocation;
-use crate::{Error, ErrorCode, Result, files::real_folder, git::Repo};
+use super::{Identities, ProjectLocation};
+use crate::{Error, ErrorCode, Kickoff, Result, files::real_folder, git::Repo};
 
 pub(crate) struct Project {
     pub location: ProjectLocation,
@@ -12,23 +12,30 @@ pub(crate) struct Project {
 
 impl Project {
     /// A folder that is in no repository is a project too, for `currentCheckout`.
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(kickoff: &Kickoff, path: &Path) -> Result<Self> {
         let folder = real_folder(path)?;
         let repo = Repo::discover(path);
         let checkout = repo.as_ref().ok().and_then(|repo| repo.checkout.as_deref());
         let subfolder = checkout.and_then(|root| folder.strip_prefix(root).ok()).unwrap_or(Path::new("")).to_owned();
         let repository = repo.as_ref().ok().map(|repo| repo.common_dir.clone());
-        Ok(Self { location: ProjectLocation { folder, repository, subfolder }, repo })
+        let key = match &repository {
+            Some(repository) => Some(Identities::read(kickoff)?.key_of(repository)).filter(|key| key != repository),
+            None => None,
+        };
+        Ok(Self { location: ProjectLocation { folder, repository, subfolder, key }, repo })
     }
 
     /// The project that a record names. If its folder was a worktree that has gone, the repository stands in.
-    pub fn reopen(location: &ProjectLocation) -> Self {
-        if let Some(project) =
-            Self::open(&location.folder).ok().filter(|project| project.location.id() == location.id())
-        {
-            return project;
+    pub fn reopen(kickoff: &Kickoff, location: &ProjectLocation) -> Self {
+        let is_same = |found: &ProjectLocation| found.repository == location.repository && found.id() == location.id();
+        match Self::open(kickoff, &location.folder) {
+            Ok(project) if is_same(&project.location) => project,
+            _ => Self::in_repository(kickoff, location, location.repository.as_deref().unwrap_or(&location.folder)),
         }
-        let repository = location.repository.as_deref().unwrap_or(&location.folder);
+    }
+
+    /// The same project in the main checkout of `repository`, which is where its repository is now.
+    pub fn in_repository(kickoff: &Kickoff, location: &ProjectLocation, repository: &Path) -> Self {
         let repo = Repo::open(repository).map_err(|_| {
             let message = format!(
                 "The repository is no longer at {}. If it has moved, call again with the project's new folder.",
@@ -36,8 +43,16 @@ impl Project {
             );
             Error::new(ErrorCode::NotARepository, message).with_path(repository)
         });
-        let folder = repo.as_ref().map_or_else(|_| location.folder.clone(), |repo| location.within(repo.root()));
-        Self { location: ProjectLocation { folder, ..location.clone() }, repo }
+        let mut location = location.clone();
+        if let Ok(repo) = &repo {
+            location.folder = location.within(repo.root());
+            if location.repository.as_ref().is_some_and(|old| *old != repo.common_dir) {
+                let key = Identities::read(kickoff).map(|known| known.key_of(&repo.common_dir));
+                (location.key, location.repository) =
+                    (key.ok().filter(|key| *key != repo.common_dir), Some(repo.common_dir.clone()));
+            }
+        }
+        Self { location, repo }
     }
 
     pub fn repo(&self) -> Result<&Repo> {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ProjectContext, SharedFetch, known_default_branch, remote_name, remote_names};
+use super::{BranchName, ProjectContext, SharedFetch, known_default_branch, remote_name, remote_names};
 use crate::{
     Error, ErrorCode, Result,
     git::Sha,
@@ -20,11 +20,14 @@ pub(crate) struct Base {
     pub freshness: Freshness,
     /// A branch of the project's remote, or a tag, is known to reach it.
     pub vouched: bool,
+    /// The branch that it is the tip of, here or on `remote`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<BranchName>,
 }
 
 impl Base {
     pub fn local(sha: Sha, name: &str) -> Self {
-        Self { sha, remote: None, name: name.to_owned(), freshness: Freshness::Local, vouched: false }
+        Self { sha, remote: None, name: name.to_owned(), freshness: Freshness::Local, vouched: false, branch: None }
     }
 }
 
@@ -45,6 +48,7 @@ fn not_found(name: &str) -> Error {
 pub(crate) fn resolve_source(project: &ProjectContext, strategy: &Strategy) -> Result<BaseSource> {
     match strategy {
         Strategy::WorktreeFromRef { base, start_from_origin } => named_source(project, base, *start_from_origin),
+        Strategy::ExistingBranch { branch } => branch_source(project, branch),
         _ => default_source(project),
     }
 }
@@ -53,6 +57,18 @@ fn default_source(project: &ProjectContext) -> Result<BaseSource> {
     let name =
         project.settings.default_branch.as_ref().map_or("HEAD".to_owned(), |branch| format!("refs/heads/{branch}"));
     Ok(BaseSource::Remote { remote: remote_name(project)?, refs: vec![name] })
+}
+
+/// The local branch of that name, else the remote's.
+fn branch_source(project: &ProjectContext, name: &str) -> Result<BaseSource> {
+    let branch = BranchName::new(name);
+    if let Some(sha) = branch.tip(project.repo()?) {
+        return Ok(BaseSource::Pinned(Base { branch: Some(branch), ..Base::local(sha, name) }));
+    }
+    match remote_name(project) {
+        Err(error) if error.code == ErrorCode::NoRemote => Err(not_found(name)),
+        remote => Ok(BaseSource::Remote { remote: remote?, refs: vec![branch.to_ref()] }),
+    }
 }
 
 fn named_source(project: &ProjectContext, name: &str, from_remote: bool) -> Result<BaseSource> {
@@ -87,7 +103,9 @@ fn named_source(project: &ProjectContext, name: &str, from_remote: bool) -> Resu
         branches.min_by_key(|(branch, _)| branch.len())
     });
     match (&found[..], on_remote) {
-        ([(_, sha)], None) => return local(Some(sha.clone())),
+        ([(own, sha)], None) => {
+            return Ok(BaseSource::Pinned(Base { branch: BranchName::from_ref(own), ..Base::local(sha.clone(), name) }));
+        }
         ([], Some(("HEAD", remote))) => return Ok(BaseSource::Remote { remote, refs: vec!["HEAD".to_owned()] }),
         ([], Some((branch, remote))) => {
             return Ok(BaseSource::Remote { remote, refs: vec![format!("refs/heads/{branch}")] });
@@ -168,5 +186,6 @@ fn remote_base(project: &ProjectContext, remote: &str, wanted: &str, sha: Sha, b
         name: branch.map_or_else(|| wanted.to_owned(), |branch| format!("{remote}/{branch}")),
         freshness: Freshness::Fetched,
         vouched: own_remote && (branch.is_some() || wanted.starts_with("refs/tags/")),
+        branch: branch.map(BranchName::new),
     }
 }

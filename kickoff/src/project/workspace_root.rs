@@ -2,12 +2,11 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::Project;
-use crate::{Error, ErrorCode, Result, git::Repo};
+use crate::{Error, ErrorCode, Result, files::real_folder, git::Repo};
 
 /// Refuses a `workspaceRoot` inside `project`, if that is a repository: the command's project may be any folder.
 pub(crate) fn validate_workspace_root(root: &str, project: &Path) -> Result<()> {
-    root_outside(root, Project::open(project)?.repo().ok()).map(drop)
+    root_outside(root, Repo::discover(&real_folder(project)?).ok().as_ref()).map(drop)
 }
 
 pub(super) fn root_outside(setting: &str, repo: Option<&Repo>) -> Result<PathBuf> {

@@ -33,6 +33,9 @@ pub struct Workspace {
     pub setup: SetupOutcome,
     /// Whether a spare was used.
     pub warm: bool,
+    /// Whether the thread had a workspace before this call. Its commit is then an old one.
+    #[serde(default)]
+    pub resumed: bool,
     /// The folder that holds the files saved when this worktree was last removed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "napi", ts(optional))]

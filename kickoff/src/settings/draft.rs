@@ -33,6 +33,11 @@ pub enum Strategy {
         /// The checkout, or a folder in it.
         path: PathBuf,
     },
+    /// A new worktree on a branch that exists here, or on the remote and is then tracked. Only a draft can choose this.
+    ExistingBranch {
+        /// The branch's name.
+        branch: String,
+    },
 }
 
 /// serde ignores the fields of a variant that has none, which would hide a wrong `kind`.
@@ -55,6 +60,8 @@ pub enum WorkspaceKind {
     WorktreeFromRef,
     /// A shared checkout of the same repository.
     ExistingWorktree,
+    /// A worktree on a branch that existed before.
+    ExistingBranch,
 }
 display_as_json_name!(WorkspaceKind);
 
@@ -66,12 +73,13 @@ impl Strategy {
             Self::CurrentCheckout => WorkspaceKind::CurrentCheckout,
             Self::WorktreeFromRef { .. } => WorkspaceKind::WorktreeFromRef,
             Self::ExistingWorktree { .. } => WorkspaceKind::ExistingWorktree,
+            Self::ExistingBranch { .. } => WorkspaceKind::ExistingBranch,
         }
     }
 
     /// Whether the thread gets a worktree of its own.
     pub fn is_isolated(&self) -> bool {
-        matches!(self, Self::FreshWorktree | Self::WorktreeFromRef { .. })
+        matches!(self, Self::FreshWorktree | Self::WorktreeFromRef { .. } | Self::ExistingBranch { .. })
     }
 
     /// One line for the composer. `default_branch` is such as `origin/main`, where the environment has named it.
@@ -82,6 +90,7 @@ impl Strategy {
             Self::WorktreeFromRef { base, start_from_origin: false } => format!("New worktree · {base}"),
             Self::WorktreeFromRef { base, .. } => format!("New worktree · the remote's latest {base}"),
             Self::ExistingWorktree { path } => format!("Shared worktree · {}", path.display()),
+            Self::ExistingBranch { branch } => format!("New worktree · on {branch}"),
         }
     }
 
@@ -92,6 +101,7 @@ impl Strategy {
             {
                 Err(Error::invalid(format!("{base:.80?} cannot name a branch, tag or commit.")))
             }
+            Self::ExistingBranch { branch } => validate_branch(branch),
             _ => Ok(()),
         }
     }

@@ -189,7 +189,9 @@ fn duration(value: &Json) -> Result<()> {
 
 fn strategy(value: &Json) -> Result<()> {
     match parse(value)? {
-        Strategy::ExistingWorktree { .. } => Err(Error::invalid("Only a draft can choose `existingWorktree`.")),
+        one @ (Strategy::ExistingWorktree { .. } | Strategy::ExistingBranch { .. }) => {
+            Err(Error::invalid(format!("Only a draft can choose `{}`.", one.kind())))
+        }
         other => other.validate(),
     }
 }

@@ -104,11 +104,17 @@ impl ScopeFile {
     }
 }
 
+/// A subfolder never works in the current checkout because a folder above does. Setup and teardown come together, from
+/// the nearest folder that has any setup, which may be a `t3.json`'s.
+const NOT_INHERITED: [&str; 3] = ["workspaceStrategy", "setup", "teardown"];
+
 /// What the settings need to know of a project.
 #[derive(Default)]
 pub(crate) struct ProjectLayers {
     /// Names its files in the state directory.
     pub id: Option<String>,
+    /// The same for the folders above it, nearest first.
+    pub parents: Vec<String>,
     pub project_file: JsonObject,
 }
 
@@ -129,8 +135,12 @@ impl StoredScopes<'_> {
         let store = self.scope_store(scope, project.id.as_deref())?;
 
         // Resolved first, so that a write is never both stored and reported as failed.
-        let mut view = self.view(project)?;
-        view.layers.slot(scope).get_or_insert_default().insert(key.clone(), value.clone());
+        let (parents, mut view) = (project.parents.clone(), self.view(project)?);
+        let layer = view.layers.slot(scope).get_or_insert_default();
+        layer.insert(key.clone(), value.clone());
+        if scope == Scope::Project {
+            self.inherit(layer, &parents)?;
+        }
         let resolved = view.resolve_key(&key, context.layers.as_ref(), None)?;
 
         let revision = store.update(|file| {
@@ -216,7 +226,22 @@ impl StoredScopes<'_> {
         for scope in Scope::ALL.into_iter().filter(|&scope| scope != Scope::Project || project.id.is_some()) {
             *view.layers.slot(scope) = Some(self.scope_store(scope, project.id.as_deref())?.read()?.values);
         }
+        if let Some(own) = &mut view.layers.project {
+            self.inherit(own, &project.parents)?;
+        }
         Ok(view)
+    }
+
+    /// Gives a subfolder each value that it does not set from the nearest folder above that does.
+    fn inherit(&self, own: &mut JsonObject, parents: &[String]) -> Result<()> {
+        for parent in parents {
+            for (key, value) in self.scope_store(Scope::Project, Some(parent))?.read()?.values {
+                if !NOT_INHERITED.contains(&key.as_str()) && own.get(&key).is_none_or(Json::is_null) {
+                    own.insert(key, value);
+                }
+            }
+        }
+        Ok(())
     }
 
     fn scope_store(&self, scope: Scope, project: Option<&str>) -> Result<Store<ScopeFile>> {

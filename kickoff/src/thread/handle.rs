@@ -26,19 +26,30 @@ impl<'a> Thread<'a> {
 
     /// Runs a call about a thread that has a workspace, and names the thread in its error.
     pub fn with<T>(kickoff: &'a Kickoff, id: &str, call: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        let outcome = Self::new(kickoff, id).and_then(|thread| match thread.read()?.path() {
-            Some(_) => call(&thread),
+        Self::with_any(kickoff, id, |thread| match thread.read()?.path() {
+            Some(_) => call(thread),
             None => Err(thread.no_workspace()),
-        });
+        })
+    }
+
+    /// As [`Self::with`], for a thread that Kickoff may never have seen.
+    pub fn with_any<T>(kickoff: &'a Kickoff, id: &str, call: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let outcome = Self::new(kickoff, id).and_then(|thread| call(&thread));
         outcome.map_err(|error| Error { thread_id: Some(id.to_owned()), ..error })
     }
 
     pub fn no_workspace(&self) -> Error {
-        Error::invalid(format!("The thread {:?} has no workspace.", self.id.as_str()))
+        Error::invalid(format!("The thread {:?} has no workspace.", self.id.as_str())).with("reason", "unknownThread")
     }
 
     pub fn read(&self) -> Result<ThreadRecord> {
         self.store.read()
+    }
+
+    /// Whether it has a record, or a first call is preparing it and is about to write one.
+    pub fn is_known(&self) -> Result<bool> {
+        let lock = LockName::Thread(&self.id.file_name()).path(self.kickoff);
+        Ok((lock.exists() && self.try_lock()?.is_none()) || !self.read()?.thread_id.is_empty())
     }
 
     /// Changes the record. The thread's own worktree is out of reach here: that takes a [`LockedThread`].

@@ -4,38 +4,45 @@ use std::path::Path;
 
 use super::{Event, LockedThread, OwnWorktree, ThreadRecord};
 use crate::{
-    Result,
+    Kickoff, Result,
     git::Repo,
-    project::{Project, ProjectContext, ProjectLocation},
+    project::Identities,
+    project::{Project, ProjectContext},
     settings::Context,
     worktree::{Presence, moved_location, register_again},
 };
 
-/// The project where it is now, if its repository has moved to where the worktree or the caller says.
-fn moved_project(record: &ThreadRecord, hint: Option<&Path>) -> Option<Project> {
-    let (old, own) = (record.project.repository.as_deref()?, record.worktree()?);
-    if own.location.is_registered(old) || (own.is_removed() && old.exists()) {
+/// The project where it is now, if its repository has moved to where the worktree, the caller or another call says.
+fn moved_project(kickoff: &Kickoff, record: &ThreadRecord, hint: Option<&Path>) -> Option<Project> {
+    let (old, own) = (record.project.repository.as_deref()?, record.worktree());
+    let is_registered = |repository: &Path| own.is_some_and(|own| own.location.is_registered(repository));
+    if is_registered(old) {
         return None;
     }
-    let has_branch =
-        |repo: &Repo| own.branch.find(repo).is_ok_and(|(name, _)| own.branch.created_at(repo, &name).is_some());
-    let is_same = |repo: &Repo| own.location.is_registered(&repo.common_dir) || (!old.exists() && has_branch(repo));
+    let (known, key) = (Identities::read(kickoff).ok()?, record.project.repository_key());
+    let has_left = !old.exists() || known.key_of(old) != key;
+    let has_branch = |repo: &Repo| {
+        own.is_some_and(|own| own.branch.find(repo).is_ok_and(|(name, _)| own.branch.created_at(repo, &name).is_some()))
+    };
+    let is_same = |repo: &Repo| {
+        is_registered(&repo.common_dir) || (has_left && (known.key_of(&repo.common_dir) == key || has_branch(repo)))
+    };
+    let places = [known.path_of(key), own.map(|own| own.location.path.as_path()), hint];
     let mut candidates =
-        [own.location.path.as_path()].into_iter().chain(hint).filter_map(|path| Repo::discover(path).ok());
+        places.into_iter().flatten().filter(|path| *path != old).filter_map(|path| Repo::discover(path).ok());
     let repo = candidates.find(|repo| repo.common_dir != old && is_same(repo))?;
-    let location =
-        ProjectLocation { folder: Default::default(), repository: Some(repo.common_dir), ..record.project.clone() };
-    Some(Project::reopen(&location))
+    Some(Project::in_repository(kickoff, &record.project, &repo.common_dir))
 }
 
 /// The thread's project. If that has moved, the record and the worktree's links follow it.
 pub(crate) fn locate_project<'a>(thread: &LockedThread<'a>, context: &'a Context) -> Result<ProjectContext<'a>> {
     let (record, layers) = (thread.read()?, context.layers.as_ref());
-    let Some(moved) = moved_project(&record, context.project.as_deref()) else {
+    let Some(moved) = moved_project(thread.kickoff, &record, context.project.as_deref()) else {
         return ProjectContext::reopen(thread.kickoff, &record.project, layers);
     };
     let project = ProjectContext::new(thread.kickoff, moved, layers)?;
     let repo = project.repo()?;
+    project.location.remember(thread.kickoff);
     if let Some(OwnWorktree { location, .. }) = record.worktree()
         && location.is_registered(&repo.common_dir)
         && location.path.join(".git").is_file()

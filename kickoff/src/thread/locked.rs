@@ -55,6 +55,14 @@ impl<'a> LockedThread<'a> {
         self.transition_with(worktree, event, |_| {}).map(drop)
     }
 
+    /// Undoes a release, and answers with the record. A call does this first, so that a release during the call stays.
+    pub fn undo_release(&self) -> Result<ThreadRecord> {
+        match self.read()? {
+            record if record.released_at_ms.is_none() => Ok(record),
+            _ => self.change(|record| record.released_at_ms = None),
+        }
+    }
+
     /// Deletes the record, which frees the id.
     pub fn delete_record(&self) -> Result<()> {
         self.store.delete_for_good()

@@ -74,6 +74,9 @@ impl OwnWorktree {
 
     pub(super) fn apply(&mut self, event: Event) -> Result<()> {
         let outcome = if let Event::Verified(outcome) = event { Some(outcome) } else { None };
+        if let Event::TeardownBegan = event {
+            self.done = vec![StepKey::hook(), StepKey::files()];
+        }
         let impossible = format!("A worktree that is {:?} cannot take the change {event:?}.", self.state);
         self.state = self
             .state

@@ -57,8 +57,24 @@ impl ThreadRecord {
         self.intent.as_ref().filter(|intent| intent.strategy.is_isolated())?.draft.branch.as_deref()
     }
 
-    pub fn has_workspace(&self) -> bool {
-        self.shared_checkout.is_some() || self.worktree().is_some_and(|own| !matches!(own.state(), State::Creating))
+    /// Whether the thread has ever had a workspace. Until then, nothing binds it to a draft or a commit.
+    pub fn was_handed_out(&self) -> bool {
+        self.shared_checkout.is_some() || self.worktree().is_some_and(|own| own.setup().is_some())
+    }
+
+    /// The worktree of a start that got its files and never became ready.
+    pub fn attempt(&self) -> Option<&OwnWorktree> {
+        self.worktree().filter(|own| !self.was_handed_out() && !matches!(own.state(), State::Creating))
+    }
+
+    /// Whether it is a thread of the project's repository, even if that has moved since the record was written.
+    pub fn belongs_to(&self, project: &ProjectLocation) -> bool {
+        let has_moved_here = |repository: &PathBuf| {
+            self.project.repository.as_ref().is_some_and(|recorded| !recorded.exists())
+                && self.worktree().is_some_and(|own| own.location.is_registered(repository))
+        };
+        self.project.repository_key() == project.repository_key()
+            || project.repository.as_ref().is_some_and(has_moved_here)
     }
 
     /// Where the thread works.

@@ -30,6 +30,8 @@ pub(crate) enum Event {
     FilesWritten,
     /// The last check before handing it out has passed.
     Verified(SetupOutcome),
+    /// Its teardown is about to run, so it is not ready again until setup has.
+    TeardownBegan,
     /// It is about to be renamed out of the way.
     RemovalDecided(Box<Removal>),
     /// It could not be renamed, or a crash came first.
@@ -54,7 +56,9 @@ impl State {
     pub(super) fn after(self, event: Event) -> Option<Self> {
         use {Event::*, State::*};
         Some(match (self, event) {
-            (Creating | Recreating | SettingUp, FilesWritten) | (Removed, FoundAgain) => SettingUp,
+            (Creating | Recreating | SettingUp, FilesWritten)
+            | (SettingUp | Ready, TeardownBegan)
+            | (Removed, FoundAgain) => SettingUp,
             (Creating | Recreating | SettingUp, Verified(_)) => Ready,
             (before @ (SettingUp | Ready), RemovalDecided(removal)) => Removing { removal, before: Box::new(before) },
             (Removing { before, .. }, RemovalDropped) => *before,

@@ -85,6 +85,7 @@ impl Approvals {
 
     /// Durably stores the user's decision on some items.
     pub fn record(project: &ProjectContext, ids: &[String], decision: Decision) -> Result<()> {
+        project.location.remember(project.kickoff);
         Self::store(project).update(|approvals| {
             approvals.decide(ids, decision);
             Ok(())

@@ -18,14 +18,14 @@ fn known_file_layer(project: &ProjectContext) -> Result<JsonObject> {
 
 /// What the settings need to know of the project that a call names.
 pub(crate) fn project_layers(kickoff: &Kickoff, context: &Context) -> Result<ProjectLayers> {
-    let Some(project) = context.project.as_deref().map(Project::open).transpose()? else {
+    let Some(project) = context.project.as_deref().map(|folder| Project::open(kickoff, folder)).transpose()? else {
         return Ok(ProjectLayers::default());
     };
-    let id = Some(project.location.id());
+    let layers = project.location.layers();
     // A bad setting must not stand in the way of the call that corrects it.
     let project = ProjectContext::new(kickoff, project, context.layers.as_ref());
     let project_file = project.map_or_else(|_| Ok(JsonObject::new()), |project| known_file_layer(&project))?;
-    Ok(ProjectLayers { id, project_file })
+    Ok(ProjectLayers { project_file, ..layers })
 }
 
 /// Where a draft would work, and which layer says so.
@@ -37,6 +37,9 @@ pub(crate) fn resolve_strategy(project: &ProjectContext, draft: Option<&Draft>) 
     let strategy: Strategy = serde_json::from_value(setting.value).map_err(Error::invalid)?;
     if !strategy.is_isolated() && draft.is_some_and(|draft| draft.branch.is_some()) {
         return Err(Error::invalid("Only a new worktree gets a branch. Kickoff leaves a shared checkout as it is."));
+    }
+    if matches!(strategy, Strategy::ExistingBranch { .. }) && draft.is_some_and(|draft| draft.branch.is_some()) {
+        return Err(Error::invalid("A thread that goes on with an existing branch cannot also name a new one."));
     }
     Ok((strategy, setting.source))
 }

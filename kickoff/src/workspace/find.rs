@@ -20,8 +20,9 @@ impl Kickoff {
     /// that a mistyped name is never taken for a subfolder. No match, or several, is `InvalidInput`.
     #[tracing::instrument(skip_all)]
     pub fn find_workspace(&self, thread: &str, context: &Context) -> Result<WorkspaceSummary> {
-        let repository = context.project.as_deref().and_then(|folder| Project::open(folder).ok()?.location.repository);
-        let is_here = |record: &ThreadRecord| repository.as_deref().is_none_or(|it| belongs_to(record, it));
+        let repository =
+            context.project.as_deref().and_then(|folder| Project::open(self, folder).ok()?.location.repository);
+        let is_here = |record: &ThreadRecord| project.as_ref().is_none_or(|project| record.belongs_to(project));
         let record = Thread::new(self, thread).ok().map(|thread| thread.read()).transpose()?.unwrap_or_default();
         let by_id = summary(&record, false);
         if let Some(found) = by_id.clone().filter(|_| is_here(&record)) {
@@ -50,14 +51,6 @@ pub(super) fn readable_records(kickoff: &Kickoff) -> Result<Vec<ThreadRecord>> {
     let mut records: Vec<_> = stores.iter().filter_map(|store| store.read().ok()).collect();
     records.sort_by_key(|record| std::cmp::Reverse(record.created_at_ms));
     Ok(records)
-}
-
-/// The registration counts too, since the record of a repository that has just moved still names the old place.
-pub(super) fn belongs_to(record: &ThreadRecord, repository: &Path) -> bool {
-    match record.project.repository.as_deref() {
-        Some(recorded) if recorded.exists() => recorded == repository,
-        _ => record.worktree().is_some_and(|own| own.location.is_registered(repository)),
-    }
 }
 
 /// The workspaces whose root is nearest above `given`.

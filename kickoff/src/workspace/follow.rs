@@ -14,7 +14,7 @@ impl Kickoff {
             let _entered = thread.enter(&checkout)?;
             let branch = Repo::open(&checkout)?.branch();
             let workspace = thread.update(|record| record.move_to(checkout).map(|()| describe(record)))?;
-            Ok(Workspace { branch, ..workspace.ok_or_else(|| thread.no_workspace())? })
+            Ok(Workspace { branch, resumed: true, ..workspace.ok_or_else(|| thread.no_workspace())? })
         })
     }
 }

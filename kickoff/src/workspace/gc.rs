@@ -104,7 +104,7 @@ impl Collector<'_> {
             entries.extend(entry.map(|entry| GcEntry { thread_id: thread_id.map(str::to_owned), ..entry }));
             self.kickoff.control.cancel.check()
         };
-        let named = self.context.project.as_deref().and_then(|project| Project::open(project).ok());
+        let named = self.context.project.as_deref().and_then(|project| Project::open(self.kickoff, project).ok());
         let mut projects: Vec<ProjectLocation> = Vec::from_iter(named.map(|project| project.location));
 
         // Spares first, since one that was touched becomes a released workspace.
@@ -142,7 +142,7 @@ impl Collector<'_> {
     fn context_for(&self, location: &ProjectLocation) -> Context {
         let mut context = self.context.clone();
         if let Some(layers) = &mut context.layers {
-            let named = context.project.as_deref().and_then(|project| Project::open(project).ok());
+            let named = context.project.as_deref().and_then(|project| Project::open(self.kickoff, project).ok());
             layers.project.take_if(|_| named.is_none_or(|project| project.location.id() != location.id()));
         }
         context

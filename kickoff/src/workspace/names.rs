@@ -2,11 +2,7 @@
 //!
 //! A name is the branch name that the thread asked for, so nothing more is stored for it.
 
-use super::{
-    WorkspaceSummary,
-    find::{belongs_to, readable_records},
-    list::summary,
-};
+use super::{WorkspaceSummary, find::readable_records, list::summary};
 use crate::{
     Error, Kickoff, Result,
     files::{path_id, plain_name},
@@ -29,13 +25,13 @@ impl Kickoff {
         if draft.branch.as_ref().is_some_and(|branch| branch != name) {
             return Err(Error::invalid("A thread's name is its branch. Give a name or a branch, not both."));
         }
-        let project = Project::open(&request.project)?;
+        let project = Project::open(self, &request.project)?;
         let named = request.clone().branch(name);
         if request.thread_id.is_some() {
             return self.prepare(&named);
         }
         match thread_named(self, name, &project)? {
-            Some(record) if was_handed_out(&record) && draft.strategy.is_none() => {
+            Some(record) if record.was_handed_out() && draft.strategy.is_none() => {
                 let context = Context { project: Some(request.project.clone()), layers: request.layers.clone() };
                 self.resume(&record.thread_id, request.confirm.as_deref(), &context)
             }
@@ -48,13 +44,9 @@ impl Kickoff {
     #[tracing::instrument(skip_all)]
     pub fn named_workspace(&self, name: &str, context: &Context) -> Result<Option<WorkspaceSummary>> {
         let folder = context.project.as_deref().ok_or_else(|| Error::invalid("A name needs a project."))?;
-        let record = thread_named(self, name, &Project::open(folder)?)?;
-        Ok(record.filter(was_handed_out).and_then(|record| summary(&record, false)))
+        let record = thread_named(self, name, &Project::open(self, folder)?)?;
+        Ok(record.filter(ThreadRecord::was_handed_out).and_then(|record| summary(&record, false)))
     }
-}
-
-fn was_handed_out(record: &ThreadRecord) -> bool {
-    record.shared_checkout.is_some() || record.worktree().is_some_and(|own| own.setup().is_some())
 }
 
 /// A thread's id and its present branch serve as its name too. Only threads with a worktree of their own count: a
@@ -66,7 +58,7 @@ fn thread_named(kickoff: &Kickoff, name: &str, project: &Project) -> Result<Opti
     };
     let mut records = readable_records(kickoff)?;
     records.retain(|record| {
-        belongs_to(record, &repo.common_dir)
+        record.belongs_to(&project.location)
             && (record.name() == Some(name) || record.thread_id == name || has_branch(record))
             && keeps_its_name(record, repo)
     });
@@ -84,7 +76,7 @@ fn keeps_its_name(record: &ThreadRecord, repo: &Repo) -> bool {
 
 /// Not random, so that a second try, or a second process, arrives at the same thread.
 fn unused_id(kickoff: &Kickoff, name: &str, project: &Project) -> Result<String> {
-    let repository = project.location.repository.as_deref().unwrap_or(&project.location.folder);
+    let repository = project.location.repository_key();
     let mut uses = 0;
     loop {
         let digest = path_id([repository, name.as_ref(), uses.to_string().as_ref()]);
@@ -92,7 +84,7 @@ fn unused_id(kickoff: &Kickoff, name: &str, project: &Project) -> Result<String>
         let record = Thread::new(kickoff, &id)?.read()?;
         let is_taken = match project.repo() {
             // Another process may have started it since the search.
-            Ok(repo) if belongs_to(&record, &repo.common_dir) && keeps_its_name(&record, repo) => false,
+            Ok(repo) if record.belongs_to(&project.location) && keeps_its_name(&record, repo) => false,
             _ => record.path().is_some(),
         };
         if !is_taken {

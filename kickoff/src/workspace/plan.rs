@@ -20,7 +20,7 @@ impl Kickoff {
     /// Says what [`prepare`](Self::prepare) would do with a request, and what would stop it.
     #[tracing::instrument(skip_all)]
     pub fn plan(&self, request: &Request) -> Result<Plan> {
-        let project = &ProjectContext::new(self, Project::open(&request.project)?, request.layers.as_ref())?;
+        let project = &ProjectContext::new(self, Project::open(self, &request.project)?, request.layers.as_ref())?;
         let (strategy, source) = resolve_strategy(project, request.draft.as_ref())?;
         let plan = Plan {
             kind: strategy.kind(),

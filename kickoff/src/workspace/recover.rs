@@ -2,6 +2,7 @@
 
 use crate::{
     Kickoff, Result,
+    project::{IDENTITIES_FOLDER, Identities},
     project::{REPOSITORIES_FOLDER, RepositoryRecord},
     spare::{SPARES_FOLDER, SpareRecord},
     thread::{THREADS_FOLDER, ThreadRecord},
@@ -12,6 +13,7 @@ use crate::{
 impl Kickoff {
     pub(crate) fn recover_workspace_files(&self) -> Result<Vec<std::path::PathBuf>> {
         let set_aside = [
+            self.recover_folder::<Identities>(IDENTITIES_FOLDER)?,
             self.recover_folder::<Approvals>(APPROVALS_FOLDER)?,
             self.recover_folder::<WorktreeUsers>(USERS_FOLDER)?,
             self.recover_folder::<ThreadRecord>(THREADS_FOLDER)?,

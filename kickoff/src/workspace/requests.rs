@@ -11,9 +11,14 @@ use crate::{
 
 impl Kickoff {
     /// Says that a thread is archived, which lets gc consider its worktree. Answers with a switch that this cancelled.
+    ///
+    /// It counts at any moment, also during preparation. For a thread that Kickoff never saw it does nothing.
     #[tracing::instrument(skip_all, fields(thread_id = thread_id))]
     pub fn release(&self, thread_id: &str) -> Result<Vec<DeferredRequest>> {
-        Thread::with(self, thread_id, |thread| thread.update(|record| Ok(Vec::from_iter(record.release()))))
+        Thread::with_any(self, thread_id, |thread| match thread.is_known()? {
+            true => thread.update(|record| Ok(Vec::from_iter(record.release()))),
+            false => Ok(Vec::new()),
+        })
     }
 
     /// Asks to move a thread to another checkout of its repository, once this turn and all holds have ended.
@@ -77,7 +82,7 @@ impl Kickoff {
     /// Reports a message from the user, and answers with the requests that it cancelled.
     #[tracing::instrument(skip_all, fields(thread_id = thread_id))]
     pub fn report_message(&self, thread_id: &str) -> Result<Vec<DeferredRequest>> {
-        Thread::with(self, thread_id, |thread| {
+        Thread::with_any(self, thread_id, |thread| {
             cancel_requests(thread, &[DeferredKind::Switch, DeferredKind::Archive], "The user sent a new message.")
         })
     }
@@ -90,7 +95,10 @@ impl Kickoff {
         outcome: TurnOutcome,
         context: &Context,
     ) -> Result<Vec<DeferredRequest>> {
-        Thread::with(self, thread_id, |thread| {
+        Thread::with_any(self, thread_id, |thread| {
+            if !thread.is_known()? {
+                return Ok(Vec::new());
+            }
             let cancelled = thread.update(|record| {
                 record.requests.end_turn();
                 Ok((outcome == TurnOutcome::Failed)
@@ -109,6 +117,9 @@ fn store_request(thread: &Thread, request: DeferredRequest) -> Result<DeferredRe
 fn cancel_requests(thread: &Thread, kinds: &[DeferredKind], reason: &str) -> Result<Vec<DeferredRequest>> {
     // A request that is due may be in the middle of being carried out, and then it is too late.
     let requests = thread.read()?.requests;
+    if kinds.iter().all(|&kind| requests.pending(kind).is_none()) {
+        return Ok(Vec::new());
+    }
     let _lock = kinds.iter().any(|&kind| requests.due(kind).is_some()).then(|| thread.lock()).transpose()?;
     thread.update(|record| Ok(kinds.iter().filter_map(|&kind| record.requests.cancel(kind, reason)).collect()))
 }

@@ -27,6 +27,11 @@ impl ThreadBranch {
         Self { name: Some(name), creation_note: format!("{BRANCH_NOTE} ({})", stamp::random_hex(8)) }
     }
 
+    /// A branch that Kickoff did not create, and so never deletes.
+    pub fn existing(name: Option<BranchName>) -> Self {
+        Self { name, creation_note: String::new() }
+    }
+
     /// Takes the name of the branch that a git directory has checked out now, and answers with it.
     pub fn refresh(&mut self, git_dir: &std::path::Path) -> Option<String> {
         let live = Repo::branch_at(git_dir)?;
@@ -37,7 +42,7 @@ impl ThreadBranch {
     /// The commit at which Kickoff created the branch that has this name now. `None` if it is another branch.
     pub fn created_at(&self, repo: &Repo, name: &BranchName) -> Option<Sha> {
         let first = repo.reflog(&name.to_ref()).ok()?.into_iter().next()?;
-        (first.note == self.creation_note).then_some(first.to)
+        (first.note == self.creation_note && !first.note.is_empty()).then_some(first.to)
     }
 
     /// Its present name and commit, for when no worktree's HEAD names it any more.

@@ -94,7 +94,7 @@ pub(super) fn fail_closed(
             project: job.project,
             strategy: &job.intent.strategy,
             approval_request: job.approval_request.get(),
-            keeps_worktree: record.has_workspace(),
+            keeps_worktree: record.was_handed_out() || record.attempt().is_some(),
         };
         if let Some(worktree) = record.into_worktree().filter(|own| own.state().is_half_written()) {
             // If this fails, the record stays as it is for the next call or gc.

@@ -37,10 +37,11 @@ impl Kickoff {
 }
 
 fn prepare(thread: &LockedThread, request: &Request) -> Result<Workspace> {
-    let project = ProjectContext::new(thread.kickoff, Project::open(&request.project)?, request.layers.as_ref())?;
+    let project =
+        ProjectContext::new(thread.kickoff, Project::open(thread.kickoff, &request.project)?, request.layers.as_ref())?;
     let intent = Intent::of(&project, request)?;
-    let mut record = thread.read()?;
-    if record.has_workspace() {
+    let mut record = thread.undo_release()?;
+    if record.was_handed_out() || record.attempt().is_some() {
         let context = Context { project: Some(request.project.clone()), layers: request.layers.clone() };
         return resume::resume(thread, &context, request.confirm.as_deref(), Some((&project, &intent)));
     }

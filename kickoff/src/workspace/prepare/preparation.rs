@@ -36,9 +36,9 @@ impl<'a> Preparation<'a> {
         self.included.get_or_init(|| IncludedFiles::find(self.project)).as_ref().map_err(Error::clone)
     }
 
-    /// Has the record name this call's project and intent, unless it has a workspace already.
+    /// Has the record name this call's project and intent, unless it has a workspace or an attempt.
     pub fn write_intent(&self, record: &mut ThreadRecord) {
-        if !record.has_workspace() {
+        if !record.was_handed_out() && record.attempt().is_none() {
             (record.project, record.intent) = (self.project.location.clone(), Some(self.intent.clone()));
             record.created_at_ms = stamp::now_ms();
         }
@@ -66,6 +66,5 @@ impl<'a> Preparation<'a> {
         self.write_intent(record);
         record.offers.clear();
         record.used_token = self.confirmed.token.clone().or(record.used_token.take());
-        record.released_at_ms = None;
     }
 }

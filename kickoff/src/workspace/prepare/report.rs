@@ -90,6 +90,7 @@ pub(crate) fn describe(record: &ThreadRecord) -> Option<Workspace> {
         freshness: base.map_or(Freshness::Local, |base| base.freshness),
         setup: own.and_then(OwnWorktree::setup).unwrap_or(SetupOutcome::None),
         warm: own.is_some_and(|own| own.warm),
+        resumed: false,
         salvage: record.kept_salvage().last().cloned(),
     })
 }

@@ -38,6 +38,7 @@ pub(super) fn resume(
     confirm: Option<&str>,
     asked: Option<(&ProjectContext, &Intent)>,
 ) -> Result<Workspace> {
+    thread.undo_release()?;
     let project = locate_project(thread, context)?;
     let record = thread.read()?;
     let intent = record.intent.clone().ok_or_else(|| thread.no_workspace())?;
