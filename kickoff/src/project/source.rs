@@ -104,7 +104,10 @@ fn named_source(project: &ProjectContext, name: &str, from_remote: bool) -> Resu
     });
     match (&found[..], on_remote) {
         ([(own, sha)], None) => {
-            return Ok(BaseSource::Pinned(Base { branch: BranchName::from_ref(own), ..Base::local(sha.clone(), name) }));
+            return Ok(BaseSource::Pinned(Base {
+                branch: BranchName::from_ref(own),
+                ..Base::local(sha.clone(), name)
+            }));
         }
         ([], Some(("HEAD", remote))) => return Ok(BaseSource::Remote { remote, refs: vec!["HEAD".to_owned()] }),
         ([], Some((branch, remote))) => {

@@ -20,8 +20,8 @@ impl Kickoff {
     /// that a mistyped name is never taken for a subfolder. No match, or several, is `InvalidInput`.
     #[tracing::instrument(skip_all)]
     pub fn find_workspace(&self, thread: &str, context: &Context) -> Result<WorkspaceSummary> {
-        let repository =
-            context.project.as_deref().and_then(|folder| Project::open(self, folder).ok()?.location.repository);
+        let project = context.project.as_deref().and_then(|folder| Project::open(self, folder).ok());
+        let project = project.map(|project| project.location).filter(|location| location.repository.is_some());
         let is_here = |record: &ThreadRecord| project.as_ref().is_none_or(|project| record.belongs_to(project));
         let record = Thread::new(self, thread).ok().map(|thread| thread.read()).transpose()?.unwrap_or_default();
         let by_id = summary(&record, false);

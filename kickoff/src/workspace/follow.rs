@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::prepare::describe;
+use super::prepare::{as_resumed, describe};
 use crate::{Kickoff, Result, git::Repo, protocol::Workspace, thread::Thread};
 
 impl Kickoff {
@@ -14,7 +14,7 @@ impl Kickoff {
             let _entered = thread.enter(&checkout)?;
             let branch = Repo::open(&checkout)?.branch();
             let workspace = thread.update(|record| record.move_to(checkout).map(|()| describe(record)))?;
-            Ok(Workspace { branch, resumed: true, ..workspace.ok_or_else(|| thread.no_workspace())? })
+            Ok(as_resumed(Workspace { branch, ..workspace.ok_or_else(|| thread.no_workspace())? }))
         })
     }
 }

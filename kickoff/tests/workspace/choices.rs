@@ -29,7 +29,7 @@ fn the_last_known_commit_needs_this_threads_latest_token() {
     let confirmed = w.request("t").confirm(latest);
     let workspace = w.starts_at(&confirmed, &known);
     assert_eq!(workspace.freshness, Freshness::LastKnown);
-    assert_eq!(w.kickoff.prepare(&confirmed).unwrap(), workspace);
+    assert_eq!(w.kickoff.prepare(&confirmed).unwrap(), resumed(&workspace));
     w.fails(&w.request("t").confirm(token(&error, UseCurrentCheckout)), InvalidConfirmation);
     w.starts_nothing(&w.request("next"), RemoteUnreachable);
 }
@@ -43,7 +43,7 @@ fn no_last_known_commit_is_offered_if_there_is_none() {
     assert_eq!(kinds(&error), [Retry, InspectConnection, UseCurrentCheckout]);
     let shared = w.kickoff.prepare(&w.request("t").confirm(token(&error, UseCurrentCheckout))).unwrap();
     assert_eq!((&shared.cwd, shared.isolated), (&w.project, false));
-    assert_eq!(w.start("t"), shared);
+    assert_eq!(w.start("t"), resumed(&shared));
 }
 
 #[test]

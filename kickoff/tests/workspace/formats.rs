@@ -69,13 +69,9 @@ fn a_record_that_is_written_again_keeps_every_field() {
         let mut then: Json = serde_json::from_str(&read(&file)).unwrap();
         then["later"] = "a field of a later Kickoff".into();
         write(&file, &then.to_string());
-        // A thread whose start failed has no workspace to report on.
-        if w.kickoff.report_message(then["threadId"].as_str().unwrap()).is_ok() {
-            then.as_object_mut().unwrap().remove("requests");
-            assert!(read(&file).contains('\n') && keeps(&serde_json::from_str(&read(&file)).unwrap(), &then));
-        } else {
-            assert_eq!(then["threadId"], "failed");
-        }
+        w.kickoff.release(then["threadId"].as_str().unwrap()).unwrap();
+        then.as_object_mut().unwrap().retain(|name, _| name != "requests" && name != "releasedAtMs");
+        assert!(read(&file).contains('\n') && keeps(&serde_json::from_str(&read(&file)).unwrap(), &then));
     }
 }
 

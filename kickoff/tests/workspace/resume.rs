@@ -159,7 +159,7 @@ fn following_rebinds_at_once_and_only_within_the_repository() {
     assert_eq!((followed.kind, followed.isolated, &followed.cwd), (WorkspaceKind::CurrentCheckout, false, &w.project));
     assert_eq!(resume(&w, "t"), followed);
     assert_eq!(w.kickoff.list(false).unwrap().workspaces[0].own_worktree.as_ref(), Some(&own.path));
-    assert_eq!(w.kickoff.follow("t", &own.path).unwrap(), own);
+    assert_eq!(w.kickoff.follow("t", &own.path).unwrap(), resumed(&own));
 }
 
 #[test]

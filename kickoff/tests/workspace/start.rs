@@ -317,8 +317,8 @@ fn a_thread_id_names_one_workspace() {
     w.commit(&first.path, &[("work", "x")]);
     w.go_offline();
     w.set("workspaceStrategy", serde_json::json!({"kind": "currentCheckout"}));
-    assert_eq!(w.start("t"), first);
-    assert_eq!(w.kickoff.prepare(&w.request("t").strategy(Strategy::FreshWorktree)).unwrap(), first);
+    assert_eq!(w.start("t"), resumed(&first));
+    assert_eq!(w.kickoff.prepare(&w.request("t").strategy(Strategy::FreshWorktree)).unwrap(), resumed(&first));
     for other in [
         w.request("t").strategy(Strategy::CurrentCheckout),
         w.request_from("t", "HEAD"),

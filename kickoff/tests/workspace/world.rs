@@ -11,7 +11,7 @@ use std::{
 
 use kickoff::{
     Error, ErrorCode, Json, Kickoff,
-    protocol::{ChoiceKind, Request, Strategy, Workspace},
+    protocol::{ChoiceKind, Freshness, Request, Strategy, Workspace},
     settings::{Context, Scope, SettingChange},
     workspace::{KeepReason, KeepReasonKind},
 };
@@ -239,6 +239,17 @@ impl World {
         self.sh(&self.project, "git worktree remove -f -f ../oracle");
         files
     }
+}
+
+/// What a later call says of a workspace that was just made.
+pub fn resumed(first: &Workspace) -> Workspace {
+    assert!(!first.resumed);
+    let mut later = first.clone();
+    later.resumed = true;
+    if later.freshness == Freshness::Fetched {
+        later.freshness = Freshness::LastKnown;
+    }
+    later
 }
 
 #[track_caller]

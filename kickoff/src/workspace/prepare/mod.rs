@@ -10,7 +10,10 @@ mod report;
 mod resume;
 
 use self::preparation::Preparation;
-pub(super) use self::{choices::Situation, report::describe};
+pub(super) use self::{
+    choices::Situation,
+    report::{as_resumed, describe},
+};
 use crate::{
     CancelToken, Error, ErrorCode, Kickoff, Result,
     parallel::in_parallel,

@@ -94,3 +94,9 @@ pub(crate) fn describe(record: &ThreadRecord) -> Option<Workspace> {
         salvage: record.kept_salvage().last().cloned(),
     })
 }
+
+/// A workspace that the thread had before this call. The remote was not asked now, so its commit is not `fetched`.
+pub(crate) fn as_resumed(workspace: Workspace) -> Workspace {
+    let freshness = if workspace.freshness == Freshness::Fetched { Freshness::LastKnown } else { workspace.freshness };
+    Workspace { resumed: true, freshness, ..workspace }
+}

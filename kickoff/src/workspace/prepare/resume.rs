@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::{
-    Preparation, approval::approved_plan, choices::fail_closed, describe, finish::finish, nothing_started, start,
+    Preparation, approval::approved_plan, choices::fail_closed, describe, finish::finish, nothing_started,
+    report::as_resumed, start,
 };
 use crate::{
     Error, ErrorCode, Kickoff, Result,
@@ -55,7 +56,7 @@ pub(super) fn resume(
     }
     let mut confirmed = Confirmations::of(&record, confirm)?;
     confirmed.skip_setup |= record.worktree().is_some_and(|own| own.untrusted);
-    fail_closed(&Preparation::new(&project, thread, intent, confirmed), |job| {
+    let workspace = fail_closed(&Preparation::new(&project, thread, intent, confirmed), |job| {
         undo_half_written(thread, context.layers.as_ref())?;
         finish_removal(thread, &project)?;
         let record = thread.read()?;
@@ -65,7 +66,8 @@ pub(super) fn resume(
             // It was killed before it had a worktree.
             (None, None) => start(job),
         }
-    })
+    })?;
+    Ok(if record.was_handed_out() { as_resumed(workspace) } else { workspace })
 }
 
 fn resume_own(job: &Preparation, mut worktree: OwnWorktree) -> Result<Workspace> {
