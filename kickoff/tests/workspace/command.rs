@@ -1,5 +1,11 @@
 //! The command's words, wire formats and guards.
 
+mod hook;
+mod questions;
+mod run;
+mod shells;
+mod terminal;
+
 use std::process::Command;
 
 use serde_json::json;
@@ -17,7 +23,7 @@ fn screen(w: &World, command: &mut Command) -> String {
         (r"\b([0-9a-f]{40}|[0-9a-f]{10})\b", "SHA"),
         (r"\b[0-9a-f]{32}\b", "TOKEN"),
         (r"\b[0-9a-f]{8}\b", "ID"),
-        (r" +\d+ s\b", " AGE"),
+        (r" +[\d.]+ s\b", " AGE"),
         (r#""git":"[^"]*""#, r#""git":"…""#),
     ] {
         text = regex_lite::Regex::new(pattern).unwrap().replace_all(&text, with).into_owned();
@@ -66,7 +72,7 @@ fn the_wire_formats_stay_as_they_are() {
 fn each_printed_choice_is_a_command_that_works() {
     let w = World::new();
     w.go_offline();
-    for (choice, expected) in [(0, "RemoteUnreachable"), (1, "Probe:"), (2, "lastKnown"), (3, "Not isolated")] {
+    for (choice, expected) in [(0, "RemoteUnreachable"), (1, "Probe:"), (2, "last known"), (3, "Not isolated")] {
         let failure = w.command(&["new", "--project", "../project/."]).output().unwrap();
         let text = String::from_utf8(failure.stderr).unwrap();
         let command = text.lines().filter_map(|line| line.strip_prefix("  $ ")).nth(choice).unwrap();

@@ -2,17 +2,30 @@
 
 use std::{
     io::{self, Write},
-    process::ExitCode,
+    path::{Path, PathBuf},
+    process::ExitStatus,
 };
 
 use kickoff::{Error, Result};
 use serde::Serialize;
+
+use crate::foreground;
 
 /// A result, for programs and for people.
 #[derive(Default)]
 pub struct Answer {
     json: String,
     text: String,
+    exit: Exit,
+}
+
+#[derive(Default)]
+enum Exit {
+    #[default]
+    Success,
+    Code(i32),
+    /// As the program that `run` started.
+    As(ExitStatus),
 }
 
 impl Answer {
@@ -23,13 +36,26 @@ impl Answer {
 
     /// For a text with colours. It is printed as it is, so its parts must have been through [`printable`].
     pub fn styled<T: Serialize>(result: &T, text: impl FnOnce(&T) -> String) -> Result<Self> {
-        Ok(Self { json: json(result)?, text: text(result) })
+        Ok(Self { json: json(result)?, text: text(result), exit: Exit::Success })
     }
 
     /// For a result that is JSON for people too.
     pub fn document<T: Serialize>(result: &T) -> Result<Self> {
         let json = json(result)?;
-        Ok(Self { text: json.clone(), json })
+        Ok(Self { text: json.clone(), json, exit: Exit::Success })
+    }
+
+    /// For a result of which a script reads only the path.
+    pub fn path<T: Serialize>(result: &T, path: &Path) -> Result<Self> {
+        Self::new(result, |_| path.display().to_string())
+    }
+
+    pub fn exiting_with(self, code: i32) -> Self {
+        Self { exit: Exit::Code(code), ..self }
+    }
+
+    pub fn exiting_as(self, status: ExitStatus) -> Self {
+        Self { exit: Exit::As(status), ..self }
     }
 }
 
@@ -42,6 +68,39 @@ fn json<T: Serialize>(result: &T) -> Result<String> {
 /// Someone else's text, kept from starting a line of its own.
 pub fn one_line(text: &str) -> String {
     text.replace('\n', "\\n")
+}
+
+/// Text that a person decides on: whole, with unseen characters spelt out, and each line behind a mark so that none
+/// can pass for Kickoff's own.
+pub fn quoted(text: &str) -> String {
+    let text = kickoff::prompt::reveal(text);
+    text.strip_suffix('\n')
+        .unwrap_or(&text)
+        .split('\n')
+        .map(|line| format!("  | {line}"))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// A command that a person can paste into a shell.
+pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    // The quoting library would wrap any word with `=` in it.
+    let is_plain = |letter: char| letter.is_alphanumeric() || "-_=/.@+".contains(letter);
+    let quote = |word: &str| match !word.is_empty() && word.chars().all(is_plain) {
+        true => word.to_owned(),
+        false => shlex::try_quote(word).unwrap_or_default().into_owned(),
+    };
+    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
+}
+
+/// An indented line for each folder of files that a removal saved.
+pub fn saved_files<'a>(folders: impl IntoIterator<Item = &'a PathBuf>) -> String {
+    folders.into_iter().map(|folder| format!("\n  Saved files: {}", folder.display())).collect()
+}
+
+/// Prints what is no part of the result, on standard error.
+pub fn tell(text: &str) {
+    let _ = writeln!(io::stderr(), "{}", printable(text));
 }
 
 /// One line for each item, or `none`.
@@ -71,7 +130,8 @@ fn escape(text: &str, spell: impl Fn(char) -> String) -> Option<String> {
     (copied > 0).then(|| shown + &text[copied..])
 }
 
-pub fn print(json: bool, outcome: Result<Answer>) -> ExitCode {
+/// Answers with the exit code.
+pub fn print(json: bool, outcome: Result<Answer>) -> i32 {
     let printed = match &outcome {
         Ok(answer) if answer.json.is_empty() => Ok(()),
         Ok(answer) if json => writeln!(io::stdout(), "{}", answer.json),
@@ -81,5 +141,13 @@ pub fn print(json: bool, outcome: Result<Answer>) -> ExitCode {
         Err(error) => writeln!(io::stderr(), "{}: {}", error.code, printable(&error.message)),
     };
     let lost = printed.is_err_and(|cause| cause.kind() != io::ErrorKind::BrokenPipe);
-    if outcome.is_err() || lost { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    match outcome.map(|answer| answer.exit) {
+        Ok(Exit::Success) => i32::from(lost),
+        Ok(Exit::Code(code)) => code,
+        Ok(Exit::As(status)) => {
+            foreground::end_by_same_signal(status);
+            foreground::exit_code(status)
+        }
+        Err(_) => 1,
+    }
 }

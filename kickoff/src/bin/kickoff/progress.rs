@@ -1,45 +1,93 @@
-//! Long calls at a terminal: progress, and Ctrl-C.
+//! Long calls: Ctrl-C cancels them, and a terminal shows their stage and time.
 
-use std::io::{self, IsTerminal, Write};
+use std::{
+    env,
+    io::{self, IsTerminal, Write},
+    sync::mpsc::{self, Receiver, RecvTimeoutError},
+    thread,
+    time::{Duration, Instant},
+};
 
 use kickoff::{
     CancelToken, Kickoff,
-    protocol::{Progress, StageStatus},
+    protocol::{Progress, Stage, StageStatus},
 };
 
-use crate::{invocation::Invocation, output::printable};
+use crate::{
+    invocation::Invocation,
+    output::printable,
+    signals::{self, OnSignal},
+    time::elapsed,
+};
 
 const CLEAR_LINE: &str = "\r\x1b[K";
+const REDRAW: Duration = Duration::from_millis(100);
 
-/// Runs a call that a signal cancels, so that it ends its processes and cleans up.
-pub fn with_progress<T>(invocation: &Invocation, call: impl FnOnce(&Kickoff) -> T) -> T {
+/// `activity` is shown while no stage is running.
+pub fn with_progress<T>(invocation: &Invocation, activity: &str, call: impl FnOnce(&Kickoff) -> T) -> T {
     let token = CancelToken::default();
     let kickoff = invocation.kickoff.cancelled_by(&token);
-    // Without a handler the signal kills the command, which the next call recovers from.
-    let _ = ctrlc::set_handler(move || token.cancel());
-    if invocation.json || !io::stderr().is_terminal() {
-        return call(&kickoff);
-    }
-    let outcome = call(&kickoff.on_progress(show));
-    let _ = write!(io::stderr(), "{CLEAR_LINE}");
-    outcome
-}
-
-fn show(Progress { stage, status, percent, line }: Progress) {
-    let text = match (line, status) {
-        (Some(line), _) => format!("  {}\n{stage}…", printable(&line)),
-        (None, StageStatus::Running) => {
-            format!("{stage}… {}", percent.map_or_else(String::new, |percent| format!("{percent}%")))
+    signals::during(OnSignal::Cancel(token), || {
+        if invocation.json || !io::stderr().is_terminal() || env::var_os("TERM").is_some_and(|name| name == "dumb") {
+            return call(&kickoff);
         }
-        (None, StageStatus::Skipped) => String::new(),
-        (None, _) => format!("{stage}: {status}\n"),
-    };
-    let _ = write!(io::stderr(), "{CLEAR_LINE}{text}");
+        let (sender, reports) = mpsc::channel();
+        // Dropping the handle closes the channel, which ends the drawing thread.
+        thread::scope(|scope| {
+            scope.spawn(move || draw(activity, &reports));
+            call(&kickoff.on_progress(move |progress| drop(sender.send(progress))))
+        })
+    })
 }
 
-/// A span of time in its largest unit.
-pub fn age(ms: i64) -> String {
-    let units = [(86_400_000, "d"), (3_600_000, "h"), (60_000, "min")];
-    let (size, name) = units.into_iter().find(|(size, _)| ms >= *size).unwrap_or((1000, "s"));
-    format!("{} {name}", ms / size)
+struct RunningStage {
+    stage: Stage,
+    since: Instant,
+    percent: Option<u32>,
+}
+
+/// Keeps one line up to date, below the finished stages and setup's output.
+fn draw(activity: &str, reports: &Receiver<Progress>) {
+    let (started, mut running) = (Instant::now(), Vec::new());
+    loop {
+        let finished = match reports.recv_timeout(REDRAW) {
+            Ok(progress) => note(progress, &mut running),
+            Err(RecvTimeoutError::Timeout) => None,
+            Err(RecvTimeoutError::Disconnected) => break,
+        };
+        let status = match running.first() {
+            Some(RunningStage { stage, since, percent }) => {
+                let percent = percent.map_or_else(String::new, |percent| format!("{percent}%, "));
+                format!("{}… {percent}{}", label(*stage), elapsed(since.elapsed()))
+            }
+            None => format!("{activity}… {}", elapsed(started.elapsed())),
+        };
+        let _ = io::stderr().write_all(format!("{CLEAR_LINE}{}{status}", finished.unwrap_or_default()).as_bytes());
+    }
+    let _ = write!(io::stderr(), "{CLEAR_LINE}");
+}
+
+/// Answers with a line that stays on the screen, if the report has one.
+fn note(Progress { stage, status, percent, line, .. }: Progress, running: &mut Vec<RunningStage>) -> Option<String> {
+    if let Some(line) = line {
+        return Some(format!("  {}\n", printable(&line)));
+    }
+    let since = running.iter().position(|it| it.stage == stage).map(|index| running.remove(index).since);
+    let outcome = match status {
+        StageStatus::Running => {
+            running.insert(0, RunningStage { stage, since: since.unwrap_or_else(Instant::now), percent });
+            return None;
+        }
+        StageStatus::Done => "done in",
+        StageStatus::Failed => "failed after",
+        _ => return None,
+    };
+    Some(format!("{}: {outcome} {}\n", label(stage), elapsed(since?.elapsed())))
+}
+
+fn label(stage: Stage) -> String {
+    match stage {
+        Stage::SetupScript => "setup".to_owned(),
+        other => other.to_string(),
+    }
 }

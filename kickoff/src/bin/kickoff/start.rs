@@ -1,44 +1,49 @@
-//! The commands up to a thread's first message: `plan`, `new`, `warm`, `approve` and `doctor`.
+//! `kickoff new`, `resume` and `warm`.
 
-use std::{env, path::PathBuf};
+use std::{
+    cell::Cell,
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
 
-use clap::{Args, Subcommand};
+use clap::{Args, Subcommand, ValueHint};
 use kickoff::{
     Error, Result,
-    protocol::{Choice, ChoiceKind, Draft, Plan, Request, Strategy, Workspace},
-    workspace::{Connection, Decision, Probe, ProjectFileReview, Warmed},
+    protocol::{Draft, Freshness, Request, Strategy, Workspace},
+    workspace::{Warmed, WorkspaceSummary},
 };
 
 use crate::{
+    choices::{Again, until_ready},
     invocation::Invocation,
-    output::{Answer, lines, one_line},
-    progress::{age, with_progress},
+    output::Answer,
+    progress::with_progress,
+    shell,
+    time::elapsed,
 };
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Give a thread its workspace: by default a fresh worktree of the remote's latest default branch
-    New(Send),
-    /// Say what `new` would do, without the network
-    Plan(Send),
-    /// Make a spare worktree, so that the next `new` has only the remote to wait for
-    Warm,
-    /// Show what the project's t3.json asks for, and approve it
-    Approve {
-        /// Only show it
-        #[arg(long)]
-        show: bool,
-        /// Refuse it, and do not ask again until it changes
-        #[arg(long, conflicts_with = "show")]
-        refuse: bool,
+    /// Make a ready worktree of the remote's latest default branch, and print where it is
+    New(Options),
+    /// Check a thread's workspace, and make it again from its branch if it was removed
+    Resume {
+        #[arg(add = shell::threads())]
+        thread: String,
+        /// Confirm a choice that the last failure offered
+        #[arg(long, value_name = "TOKEN")]
+        confirm: Option<String>,
     },
-    /// Inspect the connection to the remote
-    Doctor,
+    /// Make a spare worktree, so that the next thread has only the remote to wait for
+    Warm,
 }
 
 #[derive(Args)]
-pub struct Send {
-    /// The thread's id, which names its workspace [default: a new one]
+pub struct Options {
+    /// A name for the thread, which is also its branch. A thread that has this name is resumed
+    #[arg(conflicts_with_all = ["checkout", "worktree"], add = shell::threads())]
+    name: Option<String>,
+    /// The thread's id, for programs: the same id gives the same workspace [default: a new one]
     #[arg(long, value_name = "ID")]
     thread: Option<String>,
     /// Work in the project's own folder, not isolated
@@ -48,7 +53,8 @@ pub struct Send {
     #[arg(long)]
     new_worktree: bool,
     /// Share an existing checkout of the same repository
-    #[arg(long, value_name = "PATH", conflicts_with_all = ["new_worktree", "base", "start_from_origin"])]
+    #[arg(long, value_name = "PATH", value_hint = ValueHint::DirPath)]
+    #[arg(conflicts_with_all = ["new_worktree", "base", "start_from_origin"])]
     worktree: Option<PathBuf>,
     /// Start from a branch, tag, commit, HEAD or refs/pull/N/head
     #[arg(long, value_name = "REF")]
@@ -56,7 +62,7 @@ pub struct Send {
     /// Take the remote's branch of that name, not a local one
     #[arg(long)]
     start_from_origin: bool,
-    /// Name the new branch
+    /// Name the new branch. Unlike NAME, it never resumes a thread
     #[arg(long, value_name = "NAME")]
     branch: Option<String>,
     /// Confirm a choice that the last failure offered
@@ -64,8 +70,14 @@ pub struct Send {
     confirm: Option<String>,
 }
 
-impl Send {
-    fn request(self, invocation: &Invocation) -> Result<Request> {
+/// What `new`, `run` or `plan` was asked for.
+pub struct Asked {
+    pub name: Option<String>,
+    pub request: Request,
+}
+
+impl Options {
+    pub fn read(self, invocation: &Invocation) -> Result<Asked> {
         let Self { start_from_origin, .. } = self;
         let strategy = match (self.base, self.worktree) {
             (Some(base), _) => Some(Strategy::WorktreeFromRef { base, start_from_origin }),
@@ -73,167 +85,101 @@ impl Send {
             _ if self.checkout => Some(Strategy::CurrentCheckout),
             _ => (self.new_worktree || start_from_origin).then_some(Strategy::FreshWorktree),
         };
-        Ok(Request {
-            thread_id: self.thread.map(|id| invocation.thread(id)).transpose()?,
-            draft: Some(Draft { strategy, branch: self.branch }),
-            confirm: self.confirm,
-            ..Request::new(&invocation.project)
-        })
+        let mut request = Request::new(&invocation.project);
+        request.thread_id = self.thread.map(|id| invocation.own_or(id)).transpose()?;
+        (request.draft, request.confirm) = (Some(Draft { strategy, branch: self.branch }), self.confirm);
+        Ok(Asked { name: self.name, request })
+    }
+}
+
+impl Asked {
+    /// `self` or a path. No branch has such a name, so it can only stand for a thread that exists.
+    fn reference(&self) -> Option<&str> {
+        self.name.as_deref().filter(|name| *name == "self" || name.starts_with('.') || Path::new(name).is_absolute())
+    }
+
+    /// The workspace that would be resumed.
+    pub fn existing(&self, invocation: &Invocation) -> Option<WorkspaceSummary> {
+        match (&self.request.thread_id, &self.name) {
+            (Some(id), _) => invocation.find(id).ok().filter(|found| found.thread_id == *id),
+            (None, Some(name)) if self.reference().is_some() => invocation.find(name).ok(),
+            (None, Some(name)) => invocation.kickoff.named_workspace(name, &invocation.context()).ok()?,
+            (None, None) => None,
+        }
     }
 }
 
 pub fn run(command: Command, invocation: &Invocation) -> Result<Answer> {
-    let context = invocation.context();
-    match command {
-        Command::New(send) => {
-            let request = send.request(invocation)?;
-            ready(invocation, request.confirm.is_some(), true, |kickoff| kickoff.prepare(&request))
+    let (workspace, description) = match command {
+        Command::New(options) => start(options, invocation)?,
+        Command::Resume { thread, confirm } => resume(&invocation.thread_id(&thread)?, confirm, invocation)?,
+        Command::Warm => return warm(invocation),
+    };
+    Answer::new(&workspace, |_| description)
+}
+
+/// Answers with the workspace, and what to tell a person about it.
+pub fn start(options: Options, invocation: &Invocation) -> Result<(Workspace, String)> {
+    let asked = options.read(invocation)?;
+    if let Some(thread) = asked.reference() {
+        if asked.request.thread_id.is_some() || asked.request.draft != Some(Draft::default()) {
+            return Err(Error::invalid(format!("{thread:?} stands for a thread that exists, which takes no options.")));
         }
-        Command::Plan(send) => Answer::new(&invocation.kickoff.plan(&send.request(invocation)?)?, describe_plan),
-        Command::Warm => match with_progress(invocation, |kickoff| kickoff.warm(&context)) {
-            Warmed::Failed { error } => Err(error),
-            warmed => Answer::new(&warmed, |warmed| match warmed {
-                Warmed::Skipped { reason } => format!("No spare is needed. {reason}"),
-                _ => "A spare is ready.".to_owned(),
-            }),
-        },
-        Command::Approve { show, refuse } => {
-            if !show {
-                invocation.require_user("Approving or refusing what t3.json asks for")?;
+        return resume(&invocation.thread_id(thread)?, asked.request.confirm.clone(), invocation);
+    }
+    let Asked { name, request } = asked;
+    let again = if name.is_some() { Again::SameCommand } else { Again::WithThreadId };
+    let took = Cell::new(Duration::ZERO);
+    let workspace = until_ready(invocation, request.confirm.clone(), &again, |kickoff, next| {
+        let (started, mut request) = (Instant::now(), request.clone());
+        request.confirm.clone_from(&next.confirm);
+        let outcome = match &name {
+            Some(name) => kickoff.prepare_named(name, &request),
+            None => {
+                request.thread_id = request.thread_id.or(next.thread_id.clone());
+                kickoff.prepare(&request)
             }
-            let mut review = invocation.kickoff.review_project_file(&context)?;
-            if !show && !review.items.is_empty() {
-                let ids: Vec<_> = review.items.into_iter().map(|item| item.id).collect();
-                let decision = if refuse { Decision::Refused } else { Decision::Approved };
-                review = invocation.kickoff.decide_project_file(&ids, decision, &context)?;
-            }
-            Answer::new(&review, describe_review)
-        }
-        Command::Doctor => Answer::new(
-            &with_progress(invocation, |kickoff| kickoff.inspect_connection(&context))?,
-            describe_connection,
-        ),
+        };
+        took.set(started.elapsed());
+        outcome
+    })?;
+    let description = describe(&workspace, Some(took.get()));
+    Ok((workspace, description))
+}
+
+fn resume(thread_id: &str, confirm: Option<String>, invocation: &Invocation) -> Result<(Workspace, String)> {
+    let workspace = until_ready(invocation, confirm, &Again::SameCommand, |kickoff, next| {
+        kickoff.resume(thread_id, next.confirm.as_deref(), &invocation.context())
+    })?;
+    let description = describe(&workspace, None);
+    Ok((workspace, description))
+}
+
+fn warm(invocation: &Invocation) -> Result<Answer> {
+    match with_progress(invocation, "making a spare", |kickoff| kickoff.warm(&invocation.context())) {
+        Warmed::Failed { error } => Err(error),
+        warmed => Answer::new(&warmed, |warmed| match warmed {
+            Warmed::Skipped { reason } => format!("No spare is needed. {reason}"),
+            _ => "A spare is ready.".to_owned(),
+        }),
     }
 }
 
-/// Runs a call that ends in a workspace or in choices. `is_new` if the thread is named by `--thread`.
-pub fn ready(
-    invocation: &Invocation,
-    confirming: bool,
-    is_new: bool,
-    call: impl FnOnce(&kickoff::Kickoff) -> Result<Workspace>,
-) -> Result<Answer> {
-    if confirming {
-        invocation.require_user("Confirming a choice")?;
-    }
-    match with_progress(invocation, call) {
-        Ok(workspace) => Answer::new(&workspace, describe_workspace),
-        Err(error) if invocation.json => Err(error),
-        Err(error) => Err(Error { message: describe_failure(&error, is_new), ..error }),
-    }
-}
-
-fn describe_workspace(workspace: &Workspace) -> String {
-    let mut text = format!("Ready: {}\nThread: {}", workspace.cwd.display(), workspace.thread_id);
-    if let Some(branch) = &workspace.branch {
-        text += &format!("\nBranch: {branch}");
-    }
+pub fn describe(workspace: &Workspace, took: Option<Duration>) -> String {
+    let mut lines = vec![format!("Ready:  {}", workspace.cwd.display()), format!("Thread: {}", workspace.thread_id)];
+    lines.extend(workspace.branch.iter().map(|branch| format!("Branch: {branch}")));
     if let (Some(base), Some(sha)) = (&workspace.base_ref, &workspace.sha) {
-        text += &format!("\nCommit: {sha:.10} ({base}, {})\nSetup:  {}", workspace.freshness, workspace.setup);
+        let freshness = match workspace.freshness {
+            Freshness::LastKnown => "last known".to_owned(),
+            other => other.to_string(),
+        };
+        lines.push(format!("Commit: {sha:.10} ({base}, {freshness})\nSetup:  {}", workspace.setup));
+        let start = if workspace.warm { "warm" } else { "cold" };
+        lines.extend(took.map(|took| format!("Start:  {start}, {}", elapsed(took))));
     }
     if !workspace.isolated {
-        text += "\nNot isolated: this checkout is shared.";
+        lines.push("Not isolated: this checkout is shared.".to_owned());
     }
-    text + &workspace.salvage.as_ref().map_or_else(String::new, |folder| format!("\nSaved files: {}", folder.display()))
-}
-
-fn describe_failure(error: &Error, is_new: bool) -> String {
-    let mut text = error.message.clone();
-    for key in ["output", "log"] {
-        if let Some(fact) = error.detail.get(key).and_then(|fact| fact.as_str()).filter(|fact| !fact.is_empty()) {
-            text += &format!("\n{key}: {}", fact.replace('\n', "\n        "));
-        }
-    }
-    for choice in &error.choices {
-        text += &format!("\n\n{}", choice.label);
-        if let (Some(sha), Some(age_ms)) = (&choice.sha, choice.age_ms) {
-            text += &format!(" ({sha:.10}, {} old)", age(age_ms));
-        }
-        text += &format!(". {}", choice.consequence.as_deref().unwrap_or_default());
-        text.truncate(text.trim_end().len());
-        for command in choice.commands.iter().flatten() {
-            text += &format!("\n  It runs: {}", one_line(command));
-        }
-        text += &format!("\n  $ {}", command_for(choice, error.thread_id.as_deref().filter(|_| is_new)));
-    }
-    text
-}
-
-/// This same command again, with what the choice adds.
-fn command_for(choice: &Choice, thread_id: Option<&str>) -> String {
-    let mut given = env::args_os().map(|argument| argument.to_string_lossy().into_owned());
-    let mut words = Vec::from_iter(given.next());
-    let inspecting = choice.kind == ChoiceKind::InspectConnection;
-    while let Some(argument) = given.next() {
-        let option = argument.split('=').next().unwrap_or_default();
-        let takes_value = ["--state-dir", "--project", "--thread", "--confirm", "--base", "--branch", "--worktree"]
-            .contains(&argument.as_str());
-        let wanted = if inspecting {
-            ["--state-dir", "--project"].contains(&option)
-        } else {
-            !["--thread", "--confirm"].contains(&option)
-        };
-        let value = takes_value.then(|| given.next()).flatten();
-        if wanted {
-            words.extend([argument].into_iter().chain(value));
-        }
-    }
-    if inspecting {
-        words.push("doctor".to_owned());
-    } else {
-        words.extend(thread_id.map(|id| format!("--thread={id}")));
-        words.extend(choice.confirm.iter().map(|token| format!("--confirm={token}")));
-    }
-    // The quoting library would wrap any word with `=` in it.
-    let plain = |word: &str| {
-        !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_=/.".contains(letter))
-    };
-    let quoted =
-        words.iter().map(|word| if plain(word) { word.into() } else { shlex::try_quote(word).unwrap_or_default() });
-    quoted.collect::<Vec<_>>().join(" ")
-}
-
-fn describe_plan(plan: &Plan) -> String {
-    let warnings = plan.warnings.iter().map(|warning| format!("\nWarning: {}", warning.message));
-    let blockers = plan.blockers.iter().map(|blocker| format!("\nBlocked ({}): {}", blocker.code, blocker.message));
-    format!("{}  ({}){}", plan.label, plan.source, warnings.chain(blockers).collect::<String>())
-}
-
-fn describe_review(review: &ProjectFileReview) -> String {
-    let items = lines(&review.items, "asks for nothing that needs approval.", |item| {
-        let decision = item.decision.map_or("undecided".to_owned(), |decision| decision.to_string());
-        format!("\n{} ({decision}):\n  {}", item.kind, item.content.replace('\n', "\n  "))
-    });
-    match &review.sha {
-        Some(sha) if review.items.is_empty() => format!("t3.json at {sha:.10} {items}"),
-        Some(sha) => format!("t3.json at {sha:.10} asks for:\n{items}"),
-        None => "No commit of the default branch has been fetched yet, so there is no t3.json to read.".to_owned(),
-    }
-}
-
-fn describe_connection(connection: &Connection) -> String {
-    let Connection { git_version, remote, url, transport, elapsed_ms, .. } = connection;
-    let helper = connection.credential_helper.as_deref().unwrap_or("none");
-    let probe = match &connection.probe {
-        Probe::Reached { default_branch, sha } => {
-            format!("reached in {elapsed_ms} ms; the default branch is {default_branch} at {sha:.10}")
-        }
-        Probe::Failed { error } => {
-            let words = error.detail.get("git").and_then(|words| words.as_str()).unwrap_or_default();
-            format!("{}: {error}\n{words}", error.code)
-        }
-    };
-    format!(
-        "git:               {git_version}\nRemote:            {remote}, {url} ({transport})\nCredential helper: {helper}\nProbe:             {probe}"
-    )
+    lines.extend(workspace.salvage.iter().map(|folder| format!("Saved files: {}", folder.display())));
+    lines.join("\n")
 }
