@@ -16,6 +16,8 @@ pub(crate) enum LockName<'a> {
     Warming(&'a str),
     /// Using or changing the spare with this owner.
     Spare(&'a str),
+    /// Deleting the files of the removal with this name.
+    Trash(&'a str),
     /// Asking whether a thread is held. Two calls that asked at once would each take the other for a holder.
     HoldProbe,
     /// Shared by the holds of a thread. It is named by the thread's file name.
@@ -29,11 +31,18 @@ pub(crate) enum LockName<'a> {
 }
 
 impl LockName<'_> {
+    /// Whether a lock file is of a kind that there is one of for each thread or worktree, so that gc must clear them.
+    pub fn is_of_a_worktree(file: &Path) -> bool {
+        let kind = file.file_name().and_then(|name| Some(name.to_str()?.split_once('-')?.0));
+        matches!(kind, Some("thread" | "spare" | "trash" | "hold" | "worktree"))
+    }
+
     pub fn path(self, kickoff: &Kickoff) -> PathBuf {
         let name = match self {
             Self::Thread(thread) => format!("thread-{thread}"),
             Self::Warming(project) => format!("warming-{project}"),
             Self::Spare(owner) => format!("spare-{owner}"),
+            Self::Trash(removal) => format!("trash-{removal}"),
             Self::HoldProbe => "hold-probe".to_owned(),
             Self::Hold(thread) => format!("hold-{thread}"),
             Self::Worktree(path) => format!("worktree-{}", path_id([path])),

@@ -2,16 +2,20 @@
 
 mod contents;
 mod delete;
+mod disposable;
 mod metadata;
 mod paths;
 mod patterns;
+mod size;
 mod walk;
 
 pub(crate) use self::{
     contents::{content_digest, have_same_content},
     delete::{delete_folder, make_writable},
+    disposable::{Disposable, is_build_output},
     metadata::{changed_ns, metadata_hash, modified_ns},
     paths::{exists, path_id, plain_name, real_folder},
     patterns::Patterns,
+    size::size_of_folders,
     walk::{Unreadable, walk},
 };

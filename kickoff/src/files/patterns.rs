@@ -33,6 +33,12 @@ impl Patterns {
         self.0.matched_path_or_any_parents(path, is_folder).is_ignore()
     }
 
+    /// Whether the last pattern that matches this very path includes it, or has a `!`.
+    pub(super) fn last_match(&self, path: &Path, is_folder: bool) -> Option<bool> {
+        let found = self.0.matched(path, is_folder);
+        (!found.is_none()).then(|| found.is_ignore())
+    }
+
     /// Whether a path under `root` matches or is a tagged cache folder (<https://bford.info/cachedir/>).
     pub fn is_disposable(&self, root: &Path, path: &Path, is_folder: bool) -> bool {
         const SIGNATURE: &[u8; 43] = b"Signature: 8a477f597d28d172789f06886806bc55";

@@ -54,6 +54,9 @@ impl<'a> Walk<'a> {
                 Ok(())
             })
         });
+        // A program that runs there may have deleted the folder since it was listed.
+        let read =
+            read.or_else(|cause| if relative != Path::new("") && !super::exists(&path) { Ok(()) } else { Err(cause) });
         if let (Err(error), Unreadable::Fail) = (read.at(&path), self.unreadable) {
             let _ = self.failure.set(error);
         }

@@ -3,6 +3,7 @@
 //! [`Repo`] reads in process, with git2. [`Git`] runs the user's own git for the network, checkouts, status and
 //! every write, since libgit2 runs no hooks or filters, misreads sparse checkouts and ignores ssh config.
 
+mod branches;
 mod command;
 mod config;
 mod download;

@@ -9,6 +9,7 @@ mod open;
 mod project_file;
 mod remote;
 mod settings;
+mod shared_hooks;
 mod source;
 mod workspace_root;
 
@@ -25,6 +26,7 @@ pub(crate) use self::{
         remote_name, remote_names,
     },
     settings::ProjectSettings,
+    shared_hooks::SharedHooks,
     source::{Base, BaseSource, last_known_base, pin_base, resolve_source},
     workspace_root::validate_workspace_root,
 };

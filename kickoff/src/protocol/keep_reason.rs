@@ -40,10 +40,14 @@ pub enum KeepReasonKind {
     PendingSwitch,
     /// Kickoff did not create the directory.
     NotCreatedByKickoff,
+    /// It has a folder that this user cannot empty, or a mounted disk.
+    UndeletableFiles,
     /// A check could not be made.
     CheckFailed,
     /// A `teardown` step failed.
     TeardownFailed,
+    /// For gc: somebody's program runs in it.
+    ProgramRunning,
     /// For gc: the thread is not archived.
     NotReleased,
     /// For gc: it has commits that the default branch lacks, and `retentionMs` has not passed.
@@ -52,12 +56,19 @@ pub enum KeepReasonKind {
 display_as_json_name!(KeepReasonKind);
 
 impl KeepReasonKind {
-    /// Whether force can override it, by saving the content.
+    /// Whether force can override it, by saving the content or the whole folder.
     pub(crate) fn is_about_content(self) -> bool {
         use KeepReasonKind::*;
         matches!(
             self,
-            Edits | UntrackedFiles | UnreachableCommits | SubmoduleCommits | OperationInProgress | NestedRepository
+            Edits
+                | UntrackedFiles
+                | UnreachableCommits
+                | SubmoduleCommits
+                | OperationInProgress
+                | NestedRepository
+                | UndeletableFiles
+                | CheckFailed
         )
     }
 }

@@ -151,12 +151,32 @@ impl<T> Store<T> {
         self.path.file_stem().and_then(|name| name.to_str()).unwrap_or_default()
     }
 
-    /// Deletes the file and its lock. Nobody may be about to write it.
+    /// Deletes the file, if it is there, and its lock.
     pub fn delete_for_good(&self) -> Result<()> {
-        fs::remove_file(&self.path).at(&self.path)?;
-        let _ = fs::remove_file(self.path.with_added_extension("lock"));
+        if self.path.exists() {
+            let lock = Lock::exclusive(&self.path.with_added_extension("lock"))?;
+            fs::remove_file(&self.path)
+                .or_else(|cause| if self.path.exists() { Err(cause) } else { Ok(()) })
+                .at(&self.path)?;
+            lock.delete();
+        }
         Ok(())
     }
+
+    /// The earlier contents that [`Self::recover`] set aside.
+    pub fn set_aside_files(&self) -> Result<Vec<PathBuf>> {
+        let mut files = set_aside_in(&self.path.with_file_name(""))?;
+        files.retain(|file| file.with_extension("") == self.path);
+        Ok(files)
+    }
+}
+
+/// The files that [`Store::recover`] set aside in a folder. Each is named as its store, with one more extension.
+#[cfg(feature = "workspace")]
+pub(crate) fn set_aside_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = crate::state::entries(folder)?;
+    files.retain(|file| file.extension().is_some_and(|it| it.as_encoded_bytes().starts_with(b"unreadable-")));
+    Ok(files)
 }
 
 /// Replaces `target` durably. The caller holds its lock, so one draft name serves and crashes leave no pile.

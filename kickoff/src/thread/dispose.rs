@@ -1,31 +1,15 @@
 //! Deleting a thread's worktree, with the record written first, so that the next call can finish what a crash cut short.
 
-use std::path::PathBuf;
+use std::fs;
 
 use super::{Event, LockedThread, OwnWorktree, State};
 use crate::{
     Result,
     process::end_tagged,
-    project::{BranchName, ProjectContext},
+    project::{ProjectContext, SharedHooks},
     settings::Layers,
-    wire::{apply, record},
-    worktree::{Inspection, KeepReasonKind, Presence, Removal, kept},
+    worktree::{BuildOutput, Inspection, KeepReasonKind, PreparedFiles, Presence, Removal, Trash, kept},
 };
-
-/// A worktree that is gone. Its branch stays.
-#[apply(record!)]
-pub struct Removed {
-    /// Its thread.
-    pub thread_id: String,
-    /// Where it was.
-    pub path: PathBuf,
-    /// The branch that resuming will recreate it from.
-    pub branch: Option<String>,
-    /// The private folder that holds the files which were not disposable, if there were any.
-    pub salvage: Option<PathBuf>,
-    /// The refs that now keep commits which nothing else reaches.
-    pub saved_refs: Vec<String>,
-}
 
 /// Deletes the worktree, if its files were never completed. Nobody can have worked in it.
 pub(crate) fn undo_half_written(thread: &LockedThread, layers: Option<&Layers>) -> Result<()> {
@@ -53,32 +37,37 @@ pub(crate) fn discard_half_written(
     thread.save_with(None, |_| {}).map(drop)
 }
 
-/// Removes a worktree, and first saves all that the inspection lists.
+/// Removes a worktree, and first saves all that the inspection lists. The other files are left as [`Trash`].
 pub(crate) fn dispose(
     thread: &LockedThread,
     project: &ProjectContext,
     worktree: &mut OwnWorktree,
-    inspection: Inspection,
-) -> Result<Removed> {
+    inspection: &Inspection,
+) -> Result<Removal> {
     thread.kickoff.control.cancel.check()?;
-    if let Some(repo) = project.repo().ok().filter(|repo| worktree.location.is_registered(&repo.common_dir)) {
-        worktree.branch.refresh(&worktree.location.registration(&repo.common_dir).git_dir);
+    if let Some(registration) = worktree.location.own_registration(&project.location) {
+        worktree.branch.refresh(&registration.git_dir);
     }
     let removal = Removal::plan(project, &worktree.location, inspection)?;
-    thread.transition(worktree, Event::RemovalDecided(Box::new(removal.clone())))?;
+    // The salvage folder is listed before it exists, so that no crash leaves one that nothing lists.
+    thread.transition_with(worktree, Event::RemovalDecided(Box::new(removal.clone())), |record| {
+        record.salvage.retain(|folder| folder.exists() || Trash::is_pending(thread.kickoff, folder));
+        record.salvage.push(removal.salvage.clone());
+        record.build_output.extend(BuildOutput::new(&removal.salvage, &inspection.build_output));
+    })?;
     if let Err(error) = removal.move_to_trash(&worktree.location) {
         thread.transition(worktree, Event::RemovalDropped)?;
         return Err(error);
     }
-    carry_out(thread, project, worktree, &removal)
+    carry_out(thread, project, worktree, &removal).map(|()| removal)
 }
 
 /// Finishes a removal that was cut short, or drops one that had not moved anything.
-pub(crate) fn finish_removal(thread: &LockedThread, project: &ProjectContext) -> Result<Option<Removed>> {
+pub(crate) fn finish_removal(thread: &LockedThread, project: &ProjectContext) -> Result<Option<Removal>> {
     let Some(mut worktree) = thread.read()?.into_worktree() else { return Ok(None) };
     let State::Removing { removal, .. } = worktree.state().clone() else { return Ok(None) };
-    if removal.has_moved(project, &worktree.location) {
-        return carry_out(thread, project, &mut worktree, &removal).map(Some);
+    if removal.has_moved(&project.location, &worktree.location) {
+        return carry_out(thread, project, &mut worktree, &removal).map(|()| Some(*removal));
     }
     thread.transition(&mut worktree, Event::RemovalDropped).map(|()| None)
 }
@@ -92,12 +81,12 @@ pub(crate) fn clear_registration(
     if worktree.is_removed() {
         return Ok(());
     }
-    let inspection = Inspection::of(project, &worktree.location, Presence::Gone)?;
+    let inspection = Inspection::of(project, &worktree.location, Presence::Gone, &PreparedFiles)?;
     // `git worktree lock` is how people say that a disk is only unmounted.
     if let Some(locked) = inspection.reasons.iter().find(|reason| reason.kind == KeepReasonKind::Locked) {
         return Err(kept(std::slice::from_ref(locked)));
     }
-    dispose(thread, project, worktree, inspection).map(drop)
+    dispose(thread, project, worktree, &inspection).map(drop)
 }
 
 fn carry_out(
@@ -105,14 +94,18 @@ fn carry_out(
     project: &ProjectContext,
     worktree: &mut OwnWorktree,
     removal: &Removal,
-) -> Result<Removed> {
-    let salvage = removal.finish(project, &worktree.location)?;
-    thread.transition_with(worktree, Event::RemovalFinished, |record| record.salvage.extend(salvage.clone()))?;
-    Ok(Removed {
-        thread_id: thread.id.to_string(),
-        path: worktree.location.path.clone(),
-        branch: worktree.branch.name.as_ref().map(BranchName::to_string),
-        salvage,
-        saved_refs: removal.saved_refs.clone(),
-    })
+) -> Result<()> {
+    removal.finish(project, &worktree.location)?;
+    if let Some(repository) = &project.location.repository {
+        // The result of the removal warns of any hook that still points into the worktree.
+        let _ = SharedHooks::restore(repository, &worktree.location.path);
+    }
+    let _ = fs::remove_file(worktree.location.log_path(thread.kickoff));
+    let finished = thread.transition_with(worktree, Event::RemovalFinished, |record| {
+        // The first release listed the folder only here.
+        if !record.salvage.contains(&removal.salvage) {
+            record.salvage.push(removal.salvage.clone());
+        }
+    });
+    finished.map(drop)
 }

@@ -86,8 +86,17 @@ impl<'a> Thread<'a> {
     }
 
     pub fn is_held(&self) -> Result<bool> {
+        if !LockName::Hold(&self.id.file_name()).path(self.kickoff).exists() {
+            return Ok(false);
+        }
         let _probe = Lock::exclusive(&LockName::HoldProbe.path(self.kickoff))?;
         Ok(Lock::try_exclusive(&LockName::Hold(&self.id.file_name()).path(self.kickoff))?.is_none())
+    }
+
+    /// Makes new holds wait for as long as the lock is kept. `None` if the thread is held.
+    pub fn exclude_holds(&self) -> Result<Option<Lock>> {
+        let _probe = Lock::exclusive(&LockName::HoldProbe.path(self.kickoff))?;
+        Lock::try_exclusive(&LockName::Hold(&self.id.file_name()).path(self.kickoff))
     }
 
     /// Notes that the thread uses a checkout which is not its own. Keep the locks until the record says so too.

@@ -7,9 +7,9 @@ use crate::{
     Kickoff, Result,
     git::Repo,
     project::Identities,
-    project::{Project, ProjectContext},
+    project::{Project, ProjectContext, ProjectLocation},
     settings::Context,
-    worktree::{Presence, moved_location, register_again},
+    worktree::{Presence, link_again, moved_location, register_again},
 };
 
 /// The project where it is now, if its repository has moved to where the worktree, the caller or another call says.
@@ -60,31 +60,48 @@ pub(crate) fn locate_project<'a>(thread: &LockedThread<'a>, context: &'a Context
 }
 
 /// What is at the worktree's path, after any `git worktree move`. It changes nothing on disk.
-pub(crate) fn locate_worktree(project: &ProjectContext, worktree: &mut OwnWorktree) -> Result<Presence> {
-    let repository = &project.repo()?.common_dir;
-    if let Some(moved) = moved_location(&worktree.location, repository) {
+pub(crate) fn locate_worktree(project: &ProjectLocation, worktree: &mut OwnWorktree) -> Presence {
+    let repository = project.repository.as_deref().unwrap_or(&project.folder);
+    let mut presence = Presence::of(&worktree.location, repository);
+    if presence != Presence::Present
+        && let Some(moved) = moved_location(&worktree.location, repository)
+    {
         worktree.location = moved;
+        presence = Presence::Present;
     }
-    Ok(match Presence::of(&worktree.location, repository) {
-        Presence::Foreign if worktree.is_removed() => Presence::Gone,
-        presence => presence,
-    })
+    if presence == Presence::Foreign && worktree.is_removed() { Presence::Gone } else { presence }
 }
 
-/// As [`locate_worktree`], and it records a move and restores a registration that git has dropped.
+/// What a repair does about files whose registration and branch are both gone.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum DeletedBranch {
+    /// The branch begins again where the worktree did, and the work since shows as edits.
+    Recreate,
+    Fail,
+}
+
+/// As [`locate_worktree`], and it records a move, and restores a `.git` file or a registration that is lost.
 pub(crate) fn repair_worktree(
     thread: &LockedThread,
     project: &ProjectContext,
     worktree: &mut OwnWorktree,
+    deleted_branch: DeletedBranch,
 ) -> Result<Presence> {
-    let before = worktree.location.clone();
-    let presence = locate_worktree(project, worktree)?;
+    let (repo, before) = (project.repo()?, worktree.location.clone());
+    let presence = locate_worktree(&project.location, worktree);
     if worktree.location != before {
         thread.save(worktree)?;
     }
     match presence {
         Presence::Gone | Presence::Foreign => return Ok(presence),
-        Presence::Unregistered => register_again(project, &worktree.location, &worktree.branch)?,
+        Presence::Unlinked => link_again(&worktree.location, &repo.common_dir)?,
+        Presence::Unregistered => {
+            if let Some(base) = worktree.base.as_ref().filter(|_| deleted_branch == DeletedBranch::Recreate) {
+                worktree.branch.recreate_if_deleted(project, &base.sha)?;
+                thread.save(worktree)?;
+            }
+            register_again(project, &worktree.location, &worktree.branch)?
+        }
         Presence::Present => {}
     }
     if worktree.is_removed() {

@@ -7,7 +7,7 @@ use crate::{Result, store::Lock};
 
 pub(crate) struct LockedThread<'a> {
     thread: &'a Thread<'a>,
-    _lock: Lock,
+    lock: Lock,
 }
 
 impl<'a> Deref for LockedThread<'a> {
@@ -20,7 +20,7 @@ impl<'a> Deref for LockedThread<'a> {
 
 impl<'a> LockedThread<'a> {
     pub(super) fn new(thread: &'a Thread<'a>, lock: Lock) -> Self {
-        Self { thread, _lock: lock }
+        Self { thread, lock }
     }
 
     /// Durably stores the worktree, and `change` in the same write. With `None`, the thread has no worktree any more.
@@ -63,8 +63,8 @@ impl<'a> LockedThread<'a> {
         }
     }
 
-    /// Deletes the record, which frees the id.
-    pub fn delete_record(&self) -> Result<()> {
-        self.store.delete_for_good()
+    /// Deletes the record and the lock, which frees the id.
+    pub fn delete_record(self) -> Result<()> {
+        self.store.delete_for_good().map(|()| self.lock.delete())
     }
 }

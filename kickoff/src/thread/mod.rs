@@ -11,21 +11,20 @@ mod own_worktree;
 mod record;
 mod requests;
 mod state;
+mod users;
 
+pub use self::requests::{DeferredKind, DeferredRequest, DeferredStatus, TurnOutcome};
 pub(crate) use self::{
     confirmations::{Confirmations, Offer},
     dispose::{clear_registration, discard_half_written, dispose, finish_removal, undo_half_written},
     handle::Thread,
     id::ThreadId,
     intent::Intent,
-    locate::{locate_project, locate_worktree, repair_worktree},
+    locate::{DeletedBranch, locate_project, locate_worktree, repair_worktree},
     locked::LockedThread,
     own_worktree::OwnWorktree,
     record::{THREADS_FOLDER, ThreadRecord},
     requests::Requests,
     state::{Event, State},
-};
-pub use self::{
-    dispose::Removed,
-    requests::{DeferredKind, DeferredRequest, DeferredStatus, TurnOutcome},
+    users::other_users,
 };

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{DeferredKind, DeferredRequest, Intent, Offer, OwnWorktree, Requests, State};
 use crate::{
     Error, ErrorCode, JsonObject, Result, project::ProjectLocation, protocol::WorkspaceKind, stamp, store::Version,
+    worktree::BuildOutput,
 };
 
 pub(crate) const THREADS_FOLDER: &str = "threads";
@@ -32,7 +33,10 @@ pub(crate) struct ThreadRecord {
     pub used_token: Option<String>,
     pub released_at_ms: Option<i64>,
     pub requests: Requests,
+    /// One folder for each removal, which exists only if something was saved.
     pub salvage: Vec<PathBuf>,
+    /// What gc deletes from those folders after retention.
+    pub build_output: Vec<BuildOutput>,
     #[serde(flatten)]
     unknown: JsonObject,
 }

@@ -24,14 +24,13 @@ impl Kickoff {
         let project = project.map(|project| project.location).filter(|location| location.repository.is_some());
         let is_here = |record: &ThreadRecord| project.as_ref().is_none_or(|project| record.belongs_to(project));
         let record = Thread::new(self, thread).ok().map(|thread| thread.read()).transpose()?.unwrap_or_default();
-        let by_id = summary(&record, false);
+        let by_id = summary(&record);
         if let Some(found) = by_id.clone().filter(|_| is_here(&record)) {
             return Ok(found);
         }
 
         let records = readable_records(self)?;
-        let all: Vec<_> =
-            records.iter().filter_map(|record| Some((is_here(record), summary(record, false)?))).collect();
+        let all: Vec<_> = records.iter().filter_map(|record| Some((is_here(record), summary(record)?))).collect();
         let here = || all.iter().filter(|(is_here, _)| *is_here).map(|(_, workspace)| workspace);
         let mut found: Vec<_> = here().filter(|it| it.name.as_deref() == Some(thread)).collect();
         found.extend(here().filter(|it| it.branch.as_deref() == Some(thread) && it.name != it.branch));

@@ -3,32 +3,42 @@
 //! The calls are methods of [`Kickoff`](crate::Kickoff). This module has the types that they answer with.
 
 mod approve;
+mod clean;
 mod doctor;
 mod find;
 mod follow;
+mod forget;
 mod gc;
 mod hold;
 mod list;
 mod names;
 mod plan;
 mod prepare;
+mod project_layers;
 mod recover;
 mod remove;
 mod requests;
+mod status;
 mod warm;
 
 pub use self::{
+    clean::{CleanOptions, Cleaned},
     doctor::{Connection, Probe},
-    gc::{GcAction, GcEntry, GcReport},
+    forget::Forgotten,
+    gc::{GcAction, GcEntry, GcKind, GcOptions, GcReport},
     hold::Hold,
-    list::{Listing, WorkspaceSummary},
+    list::{ListOptions, Listing, WorkspaceSummary},
+    project_layers::ProjectLayer,
+    remove::{RemoveOptions, Removed},
+    status::WorkspaceStatus,
 };
 pub use crate::{
     git::Transport,
     protocol::{KeepReason, KeepReasonKind},
     spare::Warmed,
-    thread::{DeferredKind, DeferredRequest, DeferredStatus, Removed, TurnOutcome},
+    thread::{DeferredKind, DeferredRequest, DeferredStatus, TurnOutcome},
     trust::{Decision, ProjectFileItem, ProjectFileItemKind, ProjectFileReview},
+    worktree::Program,
 };
 
 #[cfg(doctest)]

@@ -45,7 +45,7 @@ impl Kickoff {
     pub fn named_workspace(&self, name: &str, context: &Context) -> Result<Option<WorkspaceSummary>> {
         let folder = context.project.as_deref().ok_or_else(|| Error::invalid("A name needs a project."))?;
         let record = thread_named(self, name, &Project::open(self, folder)?)?;
-        Ok(record.filter(ThreadRecord::was_handed_out).and_then(|record| summary(&record, false)))
+        Ok(record.filter(ThreadRecord::was_handed_out).and_then(|record| summary(&record)))
     }
 }
 
@@ -53,9 +53,8 @@ impl Kickoff {
 /// name must never lead into the user's checkout, as `main` would.
 fn thread_named(kickoff: &Kickoff, name: &str, project: &Project) -> Result<Option<ThreadRecord>> {
     let Ok(repo) = project.repo() else { return Ok(None) };
-    let has_branch = |record: &ThreadRecord| {
-        summary(record, false).is_some_and(|it| it.isolated && it.branch.as_deref() == Some(name))
-    };
+    let has_branch =
+        |record: &ThreadRecord| summary(record).is_some_and(|it| it.isolated && it.branch.as_deref() == Some(name));
     let mut records = readable_records(kickoff)?;
     records.retain(|record| {
         record.belongs_to(&project.location)

@@ -7,7 +7,7 @@ use crate::{
     spare::{SPARES_FOLDER, SpareRecord},
     thread::{THREADS_FOLDER, ThreadRecord},
     trust::{APPROVALS_FOLDER, Approvals},
-    worktree::{USERS_FOLDER, WorktreeUsers},
+    worktree::{TRASH_FOLDER, Trash, USERS_FOLDER, WorktreeUsers},
 };
 
 impl Kickoff {
@@ -17,6 +17,7 @@ impl Kickoff {
             self.recover_folder::<Approvals>(APPROVALS_FOLDER)?,
             self.recover_folder::<WorktreeUsers>(USERS_FOLDER)?,
             self.recover_folder::<ThreadRecord>(THREADS_FOLDER)?,
+            self.recover_folder::<Trash>(TRASH_FOLDER)?,
             self.recover_folder::<RepositoryRecord>(REPOSITORIES_FOLDER)?,
             self.recover_folder::<SpareRecord>(SPARES_FOLDER)?,
         ];

@@ -1,101 +1,182 @@
 //! Removing a worktree without losing work. In doubt it is kept.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::{
     Error, ErrorCode, Kickoff, Result,
     locks::LockName,
-    project::{BranchName, ProjectContext},
+    project::{ProjectContext, SharedHooks},
     settings::Context,
     store::Lock,
     thread::{
-        DeferredKind, LockedThread, OwnWorktree, Removed, Thread, dispose, finish_removal, locate_project,
-        locate_worktree, repair_worktree, undo_half_written,
+        DeletedBranch, Event, LockedThread, OwnWorktree, Thread, dispose, finish_removal, locate_project,
+        locate_worktree, other_users, repair_worktree, undo_half_written,
     },
-    worktree::{Inspection, KeepReason, KeepReasonKind, Presence, WorktreeUsers, kept},
+    wire::{apply, input, record},
+    worktree::{
+        Inspection, KeepReason, KeepReasonKind, PreparedFiles, Presence, Program, Programs, Removal, Trash,
+        WorktreeUsers, kept,
+    },
 };
 
-/// What a removal does about edits, untracked files and commits that only the worktree has.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum UnsavedWork {
-    /// They are reasons to keep the worktree.
-    Keep,
-    /// They are saved, and the worktree goes.
-    Salvage,
+/// How to remove a worktree.
+#[apply(input!)]
+#[derive(Default)]
+#[serde(default)]
+pub struct RemoveOptions {
+    /// Content is no reason to keep it: it is saved first, or the whole folder if it cannot be told what is work.
+    pub force: bool,
+    /// Do not run `teardown`.
+    pub skip_teardown: bool,
+    /// Return once the worktree is out of the way and its work is saved, and leave deleting the files to `upkeep`.
+    pub delete_later: bool,
+}
+
+/// A worktree that is gone.
+#[apply(record!)]
+pub struct Removed {
+    /// Its thread.
+    pub thread_id: String,
+    /// Where it was.
+    pub path: PathBuf,
+    /// The branch that stays, and that resuming will recreate it from. None if the branch list has it no more.
+    pub branch: Option<String>,
+    /// The private folder that holds the files which were not disposable, if there were any.
+    pub salvage: Option<PathBuf>,
+    /// The refs that now keep commits which nothing else reaches.
+    pub saved_refs: Vec<String>,
+    /// The programs that were still running in it. They were not ended.
+    #[serde(default)]
+    pub running: Vec<Program>,
+    /// What is left for a person to do, such as mending a hook that points into it.
+    #[serde(default)]
+    pub warnings: Vec<String>,
 }
 
 impl Kickoff {
     /// Removes a thread's worktree and keeps its branch, or fails with `WorkspaceKept` and the reasons.
-    #[tracing::instrument(skip_all, fields(thread_id = thread_id))]
     pub fn remove(&self, thread_id: &str, context: &Context) -> Result<Removed> {
-        Thread::with(self, thread_id, |thread| remove(&thread.lock()?, context, UnsavedWork::Keep))
+        self.remove_with(thread_id, &RemoveOptions::default(), context)
     }
 
     /// As [`remove`](Self::remove), but content is no reason to keep: it is saved first.
-    #[tracing::instrument(skip_all, fields(thread_id = thread_id))]
     pub fn force_remove(&self, thread_id: &str, context: &Context) -> Result<Removed> {
-        Thread::with(self, thread_id, |thread| remove(&thread.lock()?, context, UnsavedWork::Salvage))
+        self.remove_with(thread_id, &RemoveOptions { force: true, ..RemoveOptions::default() }, context)
+    }
+
+    /// As [`remove`](Self::remove), with options.
+    #[tracing::instrument(skip_all, fields(thread_id = thread_id))]
+    pub fn remove_with(&self, thread_id: &str, options: &RemoveOptions, context: &Context) -> Result<Removed> {
+        Thread::with(self, thread_id, |thread| remove(&thread.lock()?, context, options))
     }
 }
 
-pub(super) fn remove(thread: &LockedThread, context: &Context, unsaved: UnsavedWork) -> Result<Removed> {
+pub(super) fn remove(thread: &LockedThread, context: &Context, options: &RemoveOptions) -> Result<Removed> {
     let Some(path) = thread.read()?.into_worktree().map(|own| own.location.path) else {
-        return Err(kept(&[KeepReason::new(
-            KeepReasonKind::NotCreatedByKickoff,
-            "Kickoff did not create this checkout.",
-        )]));
+        let message = "Kickoff did not create this checkout. To drop the thread and leave the files, forget it.";
+        return Err(kept(&[KeepReason::new(KeepReasonKind::NotCreatedByKickoff, message)]));
     };
     undo_half_written(thread, context.layers.as_ref())?;
     let project = or_keep(locate_project(thread, context))?;
-    let finished = finish_removal(thread, &project)?;
+    let (mut removal, mut running) = (finish_removal(thread, &project)?, Vec::new());
+    if let Some(worktree) = thread.read()?.into_worktree().filter(|own| !own.is_removed()) {
+        let (done, programs) = check_and_dispose(thread, &project, worktree, options)?;
+        (removal, running) = (Some(done), programs);
+    }
+
     let record = thread.read()?;
-    let Some(mut worktree) = record.worktree().filter(|own| !own.is_removed()).cloned() else {
-        return Ok(finished.unwrap_or(Removed {
-            thread_id: thread.id.to_string(),
-            path,
-            branch: record.worktree().and_then(|own| own.branch.name.as_ref()).map(BranchName::to_string),
-            salvage: record.salvage.last().filter(|folder| folder.exists()).cloned(),
-            saved_refs: Vec::new(),
-        }));
-    };
-    // With the repository and the files both gone, there is nothing left to lose.
-    if project.repo().is_err() && !worktree.location.path.exists() {
-        return dispose(thread, &project, &mut worktree, Inspection::default());
+    let path = record.worktree().map_or(path, |own| own.location.path.clone());
+    let mut warnings = broken_hooks(&project, &path);
+    for salvage in record.salvage.iter().filter(|_| !options.delete_later) {
+        // The worktree is removed all the same, and gc tries again.
+        let failure = Trash::delete_of(thread.kickoff, salvage).err();
+        warnings.extend(failure.map(|error| format!("Some of its files are not deleted yet. {error}")));
     }
-    let presence = or_keep(repair_worktree(thread, &project, &mut worktree))?;
+    Ok(Removed {
+        thread_id: thread.id.to_string(),
+        path,
+        branch: record.worktree().and_then(|own| Some(own.branch.listed(project.repo().ok()?)?.0.to_string())),
+        salvage: record.salvage.last().filter(|folder| folder.exists()).cloned(),
+        saved_refs: removal.map(|removal| removal.saved_refs).unwrap_or_default(),
+        running,
+        warnings,
+    })
+}
+
+/// Answers with the programs that still ran in the worktree, too.
+fn check_and_dispose(
+    thread: &LockedThread,
+    project: &ProjectContext,
+    mut worktree: OwnWorktree,
+    options: &RemoveOptions,
+) -> Result<(Removal, Vec<Program>)> {
+    let presence = match repair_worktree(thread, project, &mut worktree, DeletedBranch::Fail) {
+        Err(error) if error.code == ErrorCode::Cancelled => return Err(error),
+        // The inspection says why what cannot be repaired is kept.
+        repaired => repaired.unwrap_or_else(|_| locate_worktree(&project.location, &mut worktree)),
+    };
+    let path = worktree.location.path.clone();
     // From here on, no hold is granted.
-    let sole_use = Lock::try_exclusive(&LockName::Worktree(&worktree.location.path).path(thread.kickoff))?;
-    let check = || {
-        let is_held = sole_use.is_none() || thread.is_held()?;
-        let inspection = or_keep(inspect(thread, &project, &worktree, presence, is_held.then_some(Held)))?;
-        let is_overridden = |reason: &KeepReason| unsaved == UnsavedWork::Salvage && reason.kind.is_about_content();
-        let reasons: Vec<_> = inspection.reasons.iter().filter(|reason| !is_overridden(reason)).cloned().collect();
-        if reasons.is_empty() { Ok(inspection) } else { Err(kept(&reasons)) }
-    };
-    let mut inspection = check()?;
-    let teardown = project.settings.teardown.as_deref().unwrap_or_default();
-    if presence == Presence::Present && !worktree.untrusted && worktree.branch.name.is_some() && !teardown.is_empty() {
-        let runner = worktree.location.script_runner(&project);
-        for step in teardown {
-            runner.run_step(&project.git.launcher, step, Some(thread.id.as_str())).map_err(teardown_failed)?;
+    let sole_use = Lock::try_exclusive(&LockName::Worktree(&path).path(thread.kickoff))?;
+    let check = |worktree: &OwnWorktree| {
+        let mut inspection = inspect(thread, project, worktree, presence)?;
+        if sole_use.is_none() {
+            inspection.keep(KeepReasonKind::Held, HELD);
+            inspection.reasons.sort_by_key(|reason| reason.kind);
         }
-        inspection = check()?;
+        if options.force {
+            inspection.reasons.retain(|reason| !reason.kind.is_about_content());
+            // What force saved never expires.
+            inspection.build_output.clear();
+        }
+        if inspection.reasons.is_empty() { Ok(inspection) } else { Err(kept(&inspection.reasons)) }
+    };
+
+    let mut inspection = check(&worktree)?;
+    if tear_down(thread, project, &mut worktree, presence, options)? {
+        inspection = check(&worktree)?;
     }
-    dispose(thread, &project, &mut worktree, inspection)
+    let running = Programs::now().without_callers().within(&path);
+    let removal = dispose(thread, project, &mut worktree, &inspection)?;
+    let _ = WorktreeUsers::delete(thread.kickoff, &path);
+    sole_use.into_iter().for_each(Lock::delete);
+    Ok((removal, running))
+}
+
+/// Runs teardown, and ends what setup left running. Answers whether there was anything to do.
+fn tear_down(
+    thread: &LockedThread,
+    project: &ProjectContext,
+    worktree: &mut OwnWorktree,
+    presence: Presence,
+    options: &RemoveOptions,
+) -> Result<bool> {
+    let was_set_up = presence == Presence::Present && !worktree.untrusted && worktree.branch.name.is_some();
+    let steps =
+        project.settings.teardown.as_deref().filter(|_| was_set_up && !options.skip_teardown).unwrap_or_default();
+    if steps.is_empty() {
+        return Ok(false);
+    }
+    thread.transition(worktree, Event::TeardownBegan)?;
+    let runner = worktree.location.script_runner(project);
+    for step in steps {
+        runner.run_step(&project.git.launcher, step, Some(thread.id.as_str())).map_err(teardown_failed)?;
+    }
+    Ok(true)
 }
 
 /// Why the worktree would be kept now. It changes nothing.
 pub(super) fn reasons_to_keep(
     thread: &Thread,
     project: &ProjectContext,
-    worktree: &mut OwnWorktree,
+    worktree: &OwnWorktree,
 ) -> Result<Vec<KeepReason>> {
-    let presence = locate_worktree(project, worktree)?;
-    Ok(inspect(thread, project, worktree, presence, thread.is_held()?.then_some(Held))?.reasons)
+    let mut worktree = worktree.clone();
+    let presence = locate_worktree(&project.location, &mut worktree);
+    Ok(inspect(thread, project, &worktree, presence)?.reasons)
 }
 
-/// A turn or background job of some thread is running in the worktree.
-struct Held;
+const HELD: &str = "A turn or background job is running in it.";
 
 /// What would be lost with the worktree, and who is using it.
 fn inspect(
@@ -103,38 +184,34 @@ fn inspect(
     project: &ProjectContext,
     worktree: &OwnWorktree,
     presence: Presence,
-    held: Option<Held>,
 ) -> Result<Inspection> {
-    let mut inspection = Inspection::of(project, &worktree.location, presence)?;
-    if held.is_some() {
-        inspection.keep(KeepReasonKind::Held, "A turn or background job is running in it.");
+    let mut inspection = Inspection::of(project, &worktree.location, presence, &PreparedFiles)?;
+    if or_keep(thread.is_held())? {
+        inspection.keep(KeepReasonKind::Held, HELD);
     }
-    find_other_threads(thread, &worktree.location.path, &mut inspection)?;
+    for reason in or_keep(other_users(thread, &worktree.location.path))? {
+        inspection.keep(reason.kind, reason.message);
+    }
     Ok(inspection)
 }
 
-fn find_other_threads(thread: &Thread, path: &Path, inspection: &mut Inspection) -> Result<()> {
-    for id in WorktreeUsers::of(thread.kickoff, path)? {
-        let other = Thread::new(thread.kickoff, &id)?;
-        let record = other.read()?;
-        let works_here =
-            other.id != thread.id && record.shared_checkout.as_ref().is_some_and(|shared| shared.starts_with(path));
-        if works_here && (record.released_at_ms.is_none() || other.is_held()?) {
-            inspection.keep(KeepReasonKind::UsedByAnotherThread, format!("The thread {id:?} works in it."));
-        }
-        let target = record.requests.pending(DeferredKind::Switch).and_then(|switch| switch.path.as_ref());
-        if target.is_some_and(|target| target.starts_with(path)) {
-            inspection.keep(KeepReasonKind::PendingSwitch, format!("The thread {id:?} is about to switch to it."));
-        }
-    }
-    Ok(())
+/// Only the hooks that setup wrote are put back, so any other is named.
+fn broken_hooks(project: &ProjectContext, worktree: &Path) -> Vec<String> {
+    let Ok(hooks) = SharedHooks::read(project) else { return Vec::new() };
+    let warning = |hook: &PathBuf| {
+        format!(
+            "The hook {} points into the removed worktree. Install it again from your own checkout.",
+            hook.display()
+        )
+    };
+    hooks.pointing_into(worktree).map(warning).collect()
 }
 
-/// A check that fails is a reason to keep.
+/// A check on who uses the worktree that fails is a reason to keep, and saving the files would not help.
 fn or_keep<T>(outcome: Result<T>) -> Result<T> {
     outcome.map_err(|error| match error.code {
         ErrorCode::Cancelled | ErrorCode::WorkspaceKept => error,
-        _ => kept(&[KeepReason::new(KeepReasonKind::CheckFailed, error.message)]),
+        _ => kept(&[KeepReason::new(KeepReasonKind::CheckFailed, error.message)]).with("forceable", false),
     })
 }
 

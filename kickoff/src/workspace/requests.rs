@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::remove::{UnsavedWork, remove};
+use super::remove::{RemoveOptions, remove};
 use crate::{
     Error, Kickoff, Result,
     settings::Context,
@@ -159,7 +159,7 @@ fn switch(thread: &Thread, request: &DeferredRequest, checkout: PathBuf) -> Resu
 fn archive(thread: &LockedThread, request: &DeferredRequest, context: &Context) -> Result<Vec<DeferredRequest>> {
     let (cancelled, has_worktree) = thread.update(|record| Ok((record.release(), record.worktree().is_some())))?;
     let removed = match request.remove_worktree && has_worktree {
-        true => remove(thread, context, UnsavedWork::Keep).map(|removed| removed.salvage),
+        true => remove(thread, context, &RemoveOptions::default()).map(|removed| removed.salvage),
         false => Ok(None),
     };
     let archived = thread.update(|record| Ok(record.requests.conclude(request, removed)))?;

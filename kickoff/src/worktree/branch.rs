@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{SavedBranch, saved_branch::free_name};
 use crate::{
     Error, ErrorCode, Result,
     git::{Git, Repo, Sha},
@@ -19,17 +20,20 @@ pub(crate) struct ThreadBranch {
     /// The first entry of its reflog, which follows a rename and proves that Kickoff made the branch.
     #[serde(rename = "branchNote")]
     pub creation_note: String,
+    /// The branch that Kickoff made, once gc has begun to take it off the branch list.
+    #[serde(rename = "savedBranch")]
+    pub saved: Option<SavedBranch>,
 }
 
 impl ThreadBranch {
     /// A branch that is yet to be created.
     pub fn planned(name: BranchName) -> Self {
-        Self { name: Some(name), creation_note: format!("{BRANCH_NOTE} ({})", stamp::random_hex(8)) }
+        Self { name: Some(name), creation_note: format!("{BRANCH_NOTE} ({})", stamp::random_hex(8)), saved: None }
     }
 
     /// A branch that Kickoff did not create, and so never deletes.
     pub fn existing(name: Option<BranchName>) -> Self {
-        Self { name, creation_note: String::new() }
+        Self { name, ..Self::default() }
     }
 
     /// Takes the name of the branch that a git directory has checked out now, and answers with it.
@@ -54,11 +58,47 @@ impl ThreadBranch {
         let all = repo.refs_under("refs/heads/")?;
         let renamed =
             all.iter().filter_map(|name| BranchName::from_ref(name)).find(|name| self.created_at(repo, name).is_some());
-        renamed.and_then(with_tip).ok_or_else(|| {
-            let name = self.name.as_ref().map_or("", BranchName::as_str);
-            Error::new(ErrorCode::RefNotFound, format!("The thread's branch `{name}` has been deleted."))
-                .with("ref", name)
-        })
+        renamed.and_then(with_tip).ok_or_else(|| self.deleted())
+    }
+
+    fn deleted(&self) -> Error {
+        let name = self.name.as_ref().map_or("", BranchName::as_str);
+        let message = format!(
+            "The thread's branch `{name}` has been deleted. Create it again to go on, or remove and forget the thread."
+        );
+        Error::new(ErrorCode::RefNotFound, message).with("ref", name)
+    }
+
+    /// Where gc has put it, if it is off the branch list. Its name may be another branch's by now.
+    pub fn off_list(&self, repo: &Repo) -> Option<&SavedBranch> {
+        let name = self.name.as_ref()?;
+        self.saved.as_ref().filter(|saved| saved.name == name.as_str() && self.created_at(repo, name).is_none())
+    }
+
+    /// Its present name and commit, if it is on the branch list.
+    pub fn listed(&self, repo: &Repo) -> Option<(BranchName, Sha)> {
+        self.off_list(repo).is_none().then(|| self.find(repo).ok()).flatten()
+    }
+
+    /// Puts it back on the branch list, if gc took it off. The caller stores the change.
+    pub fn restore(&mut self, project: &ProjectContext) -> Result<()> {
+        if let Some(saved) = self.off_list(project.repo()?) {
+            self.name = Some(saved.put_back(project, &self.creation_note)?.ok_or_else(|| self.deleted())?);
+            self.saved = None;
+        }
+        Ok(())
+    }
+
+    /// Creates it again at `start`, if somebody has deleted it and the repository has that commit.
+    pub fn recreate_if_deleted(&mut self, project: &ProjectContext, start: &Sha) -> Result<()> {
+        let repo = project.repo()?;
+        self.restore(project)?;
+        if let Some(name) = self.name.as_ref().filter(|_| self.find(repo).is_err() && repo.has_commit(start)) {
+            let name = free_name(project, name.as_str());
+            *self = Self::planned(name.clone());
+            project.git.create_ref(repo, &name.to_ref(), start, &self.creation_note)?;
+        }
+        Ok(())
     }
 
     /// Deletes it, if Kickoff made it and it has not moved since.

@@ -13,7 +13,7 @@ use crate::{
     files::{delete_folder, exists, plain_name},
     git::{Git, Registration, Sha},
     locks::LockName,
-    project::ProjectContext,
+    project::{ProjectContext, ProjectLocation, SharedHooks},
     setup::ScriptRunner,
     stamp,
     state::entries,
@@ -68,6 +68,12 @@ impl WorktreeLocation {
         self.registration(repository).owner().is_some_and(|owner| owner == self.owner)
     }
 
+    /// The registration, if it is still this worktree's.
+    pub fn own_registration(&self, project: &ProjectLocation) -> Option<Registration> {
+        let repository = project.repository.as_deref().filter(|repository| self.is_registered(repository))?;
+        Some(self.registration(repository))
+    }
+
     /// Whether the directory is a real one whose `.git` names this worktree's registration.
     pub fn links_to_registration(&self, repository: &Path) -> bool {
         self.path.symlink_metadata().is_ok_and(|found| found.is_dir())
@@ -105,6 +111,8 @@ impl WorktreeLocation {
             }
         };
         if ours {
+            // A hook that cannot be put back is no reason to keep the files.
+            let _ = SharedHooks::restore(repository, &self.path);
             delete_folder(&self.path)?;
             registration.remove()?;
         }

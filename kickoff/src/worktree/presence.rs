@@ -8,14 +8,19 @@ use std::{
 use super::{ThreadBranch, WorktreeLocation};
 use crate::{
     Error, Result,
+    error::At,
     files::{delete_folder, exists},
+    git::{Registration, Repo},
     project::{BranchName, ProjectContext, known_default_commit},
+    state::entries,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Presence {
     /// The worktree that Kickoff made.
     Present,
+    /// Its files and its registration, but the `.git` file that joins them is lost or damaged.
+    Unlinked,
     /// Its files, whose registration git has dropped.
     Unregistered,
     /// Nothing of Kickoff's. Its registration may remain.
@@ -31,9 +36,36 @@ impl Presence {
             true if location.is_registered(repository) => Self::Present,
             true if half_restored() => Self::Unregistered,
             _ if !exists(&location.path) => Self::Gone,
+            _ if has_lost_link(location, repository) => Self::Unlinked,
             _ => Self::Foreign,
         }
     }
+}
+
+/// A folder that somebody made in the place of a deleted worktree has none of the commit's files.
+fn has_lost_link(location: &WorktreeLocation, repository: &Path) -> bool {
+    let (registration, link) = (location.registration(repository), location.path.join(".git"));
+    let leads_nowhere = || link.is_file() && Registration::git_dir_of(&location.path).is_none();
+    let has_tracked_file = || {
+        let repo = Repo::open_git_dir(&registration.git_dir).ok()?;
+        let (head, inside) = (repo.head()?, entries(&location.path).ok()?);
+        inside
+            .iter()
+            .filter_map(|entry| entry.file_name())
+            .find(|name| repo.has_path(&head, name.as_ref()) == Ok(true))
+            .map(drop)
+    };
+    location.is_registered(repository)
+        && registration.checkout().as_ref() == Some(&location.path)
+        && !location.path.is_symlink()
+        && (!exists(&link) || leads_nowhere())
+        && has_tracked_file().is_some()
+}
+
+/// Writes the `.git` file. `git worktree repair` would also rewrite those of the user's other worktrees.
+pub(crate) fn link_again(location: &WorktreeLocation, repository: &Path) -> Result<()> {
+    let (git_dir, link) = (location.registration(repository).git_dir, location.path.join(".git"));
+    fs::write(&link, [b"gitdir: ", git_dir.as_os_str().as_encoded_bytes(), b"\n"].concat()).at(&link)
 }
 
 /// Where the worktree is now, if `git worktree move` has moved it.

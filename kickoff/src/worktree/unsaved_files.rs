@@ -1,36 +1,29 @@
 //! The files that would be lost with a worktree.
 
-use std::{
-    collections::BTreeSet,
-    path::{Path, PathBuf},
-    sync::mpsc,
-};
+use std::path::{Path, PathBuf};
 
-use super::{Inspection, KeepReasonKind};
+use super::{Inspection, KeepReasonKind, PreparedFiles, folders::Folders};
 use crate::{
     Result,
     error::At,
-    files::{Patterns, Unreadable, exists, have_same_content, walk},
+    files::{Disposable, exists, have_same_content, is_build_output},
     git::{Registration, Repo},
     parallel::in_parallel,
     project::ProjectContext,
     state::entries,
 };
 
+/// What git says of a checkout and its submodules. Paths are relative to the checkout.
 #[derive(Default)]
 struct Files {
     edited: Vec<PathBuf>,
+    staged: Vec<PathBuf>,
     untracked: Vec<PathBuf>,
     ignored: Vec<PathBuf>,
     /// The root, and the submodules that git checked out.
-    own_checkouts: Vec<PathBuf>,
-}
-
-/// A sentence that names the first few paths.
-fn naming(what: &str, paths: &[PathBuf]) -> String {
-    let paths: BTreeSet<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
-    let more = if paths.len() > 3 { format!(" and {} more", paths.len() - 3) } else { String::new() };
-    format!("{what}: {}{more}.", paths.into_iter().take(3).collect::<Vec<_>>().join(", "))
+    checkouts: Vec<PathBuf>,
+    /// Those of the `checkouts` that have something staged.
+    staged_in: Vec<PathBuf>,
 }
 
 pub(super) fn examine_files(
@@ -38,117 +31,138 @@ pub(super) fn examine_files(
     project: &ProjectContext,
     root: &Path,
     registration: &Registration,
+    prepared: &PreparedFiles,
 ) -> Result<()> {
     let mut files = Files::default();
-    let (read, repositories) = in_parallel(
-        || read_checkout(inspection, project, root, Path::new(""), registration, &mut files),
-        || find_repositories(root),
-    );
+    let (read, folders) =
+        in_parallel(|| files.read(project, root, Path::new(""), &registration.git_dir), || Folders::of(root));
+    inspection.staged = files.staged_in.iter().any(|checkout| checkout == Path::new(""));
+    inspection.submodule_repositories |= files.staged_in.iter().any(|checkout| checkout != Path::new(""));
+    let Folders { repositories: mut nested, undeletable } = folders?;
+    let what = "It has folders that you may not delete, such as another user's";
+    inspection.keep_for(KeepReasonKind::UndeletableFiles, what, &undeletable);
+    inspection.whole_folder |= !undeletable.is_empty();
     read?;
-    // git says nothing of a repository in a folder that it tracks or ignores.
-    let mut nested = repositories?;
-    nested.retain(|folder| !files.own_checkouts.contains(folder));
 
-    let checkout = project.repo()?.checkout.as_deref();
+    nested.retain(|folder| !files.checkouts.contains(folder));
     files.untracked.retain(|path| !nested.contains(path));
+    for paths in [&mut files.edited, &mut files.untracked, &mut nested] {
+        paths.retain(|path| !prepared.is_unchanged(root, path));
+    }
     for (kind, what, paths) in [
-        (KeepReasonKind::Edits, "It has edits", files.edited),
+        (KeepReasonKind::Edits, "It has edits", [files.edited, files.staged].concat()),
         (KeepReasonKind::UntrackedFiles, "It has untracked files", files.untracked),
         (KeepReasonKind::NestedRepository, "There is another repository in it", nested),
     ] {
-        if !paths.is_empty() {
-            inspection.keep(kind, naming(what, &paths));
-            inspection.save.extend(paths);
-        }
+        inspection.keep_for(kind, what, &paths);
+        inspection.save.extend(paths);
     }
-    let disposable = Patterns::new(&project.settings.disposable)?;
-    // A cache may ignore itself from within, and git then lists what is in it rather than the folder.
-    let in_cache = |path: &Path| {
-        path.parent().is_some_and(|folder| folder != Path::new("") && disposable.is_disposable(root, folder, true))
-    };
-    for path in files.ignored.into_iter().filter(|path| !in_cache(path)) {
-        inspection.save.extend(files_to_save(root, &path, &disposable, checkout)?);
+
+    let disposable = Disposable::new(&project.settings.disposable)?;
+    let ignored = Ignored { root, disposable, prepared, checkout: project.repo()?.checkout.as_deref() };
+    for path in files.ignored.iter().filter(|path| !ignored.is_in_disposable_folder(path)) {
+        let parts = ignored.worth_saving(path)?;
+        inspection.build_output.extend(parts.iter().filter(|part| is_build_output(root, part)).cloned());
+        inspection.save.extend(parts);
     }
     Ok(())
 }
 
-/// Adds the status of the checkout at `prefix`, and of its submodules.
-fn read_checkout(
-    inspection: &mut Inspection,
-    project: &ProjectContext,
-    root: &Path,
-    prefix: &Path,
-    registration: &Registration,
-    files: &mut Files,
-) -> Result<()> {
-    let repo = Repo::open(&root.join(prefix))?;
-    let (status, index) = in_parallel(
-        || project.git.status(&repo),
-        || {
-            project
-                .git_config()
-                .and_then(|config| Ok((project.git.index(repo.root())?, project.git.filtered_edits(config, &repo)?)))
-        },
-    );
-    let (status, (index, filtered)) = (status?, index?);
-    if !status.staged.is_empty() {
-        *(if prefix == Path::new("") { &mut inspection.staged } else { &mut inspection.submodule_repositories }) = true;
+/// Whether a checkout has edits or untracked files that are not preparation's own. It asks git once, so it may miss
+/// an edit that an index flag or a filter hides. A removal does not.
+pub(crate) fn is_dirty(project: &ProjectContext, repo: &Repo, prepared: &PreparedFiles) -> Result<bool> {
+    let mut files = Files::default();
+    if repo.git_dir.join("modules").exists() {
+        files.read(project, repo.root(), Path::new(""), &repo.git_dir)?;
+    } else {
+        let status = project.git.status(repo)?;
+        (files.edited, files.staged, files.untracked) = (status.edited, status.staged, status.untracked);
     }
-    let edited = [status.edited, status.staged, filtered, project.git.hidden_edits(&repo, &index)?].concat();
-    files.edited.extend(edited.iter().map(|path| prefix.join(path)));
-    files.untracked.extend(status.untracked.iter().map(|path| prefix.join(path)));
-    files.ignored.extend(status.ignored.iter().map(|path| prefix.join(path)));
-    files.own_checkouts.push(prefix.to_owned());
+    let mut changed = files.edited.iter().chain(&files.untracked);
+    Ok(!files.staged.is_empty() || changed.any(|path| !prepared.is_unchanged(repo.root(), path)))
+}
 
-    for submodule in index.submodules().map(|path| prefix.join(path)) {
-        let folder = root.join(&submodule);
-        match Registration::git_dir_of(&folder) {
-            Some(git_dir) if git_dir.starts_with(&registration.git_dir) => {
-                read_checkout(inspection, project, root, &submodule, registration, files)?
+impl Files {
+    /// Adds the status of the checkout at `prefix`, and of its submodules.
+    fn read(&mut self, project: &ProjectContext, root: &Path, prefix: &Path, own_git_dir: &Path) -> Result<()> {
+        let (repo, git) = (Repo::open(&root.join(prefix))?, &project.git);
+        let (status, hidden) = in_parallel(
+            || git.status(&repo),
+            || -> Result<_> { Ok((git.index(repo.root())?, git.filtered_edits(project.git_config()?, &repo)?)) },
+        );
+        let (status, (index, filtered)) = (status?, hidden?);
+        if !status.staged.is_empty() {
+            self.staged_in.push(prefix.to_owned());
+        }
+        // git ends a folder's name with a slash, which patterns would not match.
+        let within =
+            |paths: Vec<PathBuf>| paths.into_iter().map(|path| prefix.iter().chain(&path).collect::<PathBuf>());
+        self.edited.extend(within([status.edited, filtered, git.hidden_edits(&repo, &index)?].concat()));
+        self.staged.extend(within(status.staged));
+        self.untracked.extend(within(status.untracked));
+        self.ignored.extend(within(status.ignored));
+        self.checkouts.push(prefix.to_owned());
+
+        for submodule in index.submodules().map(|path| prefix.join(path)) {
+            let folder = root.join(&submodule);
+            match Registration::git_dir_of(&folder) {
+                Some(git_dir) if git_dir.starts_with(own_git_dir) => {
+                    self.read(project, root, &submodule, own_git_dir)?
+                }
+                // git does not look into the folder of a submodule that is not checked out.
+                None if folder.is_dir() && !entries(&folder)?.is_empty() => self.untracked.push(submodule),
+                _ => {}
             }
-            // git does not look into the folder of a submodule that is not checked out.
-            None if folder.is_dir() && !entries(&folder)?.is_empty() => files.untracked.push(submodule),
-            _ => {}
         }
+        Ok(())
     }
-    Ok(())
 }
 
-/// The folders that have a `.git`.
-fn find_repositories(root: &Path) -> Result<Vec<PathBuf>> {
-    let (found, repositories) = mpsc::channel();
-    walk(root, Unreadable::Fail, |folder, entry| {
-        let is_git = entry.file_name() == ".git";
-        // git lists nothing of this name, so all of it counts, but for the empty file that uv leaves in its cache.
-        if is_git && (entry.file_type()?.is_dir() || entry.metadata()?.len() > 0) {
-            let _ = found.send(folder.to_owned());
-        }
-        Ok(!is_git)
-    })?;
-    Ok(repositories.try_iter().collect())
+/// Sorts the files that git ignores.
+struct Ignored<'a> {
+    root: &'a Path,
+    disposable: Disposable,
+    prepared: &'a PreparedFiles,
+    /// The user's own checkout.
+    checkout: Option<&'a Path>,
 }
 
-/// The parts of an ignored path that are neither disposable nor copies of the user's own files.
-fn files_to_save(root: &Path, path: &Path, disposable: &Patterns, checkout: Option<&Path>) -> Result<Vec<PathBuf>> {
-    let full = root.join(path);
-    let found = match full.symlink_metadata() {
-        Err(_) if !exists(&full) => return Ok(Vec::new()),
-        found => found.at(&full)?,
-    };
-    if disposable.is_disposable(root, path, found.is_dir()) {
-        return Ok(Vec::new());
+impl Ignored<'_> {
+    /// A cache may ignore itself from within, and git then lists what is in it rather than the folder.
+    fn is_in_disposable_folder(&self, path: &Path) -> bool {
+        let mut folders = path.ancestors().skip(1).filter(|folder| *folder != Path::new(""));
+        folders.any(|folder| self.disposable.is_folder(self.root, folder))
     }
-    if !found.is_dir() {
+
+    /// The parts of an ignored path that no tool makes again, and that exist nowhere else.
+    fn worth_saving(&self, path: &Path) -> Result<Vec<PathBuf>> {
+        let full = self.root.join(path);
+        let is_folder = match full.symlink_metadata() {
+            Err(_) if !exists(&full) => return Ok(Vec::new()),
+            found => found.at(&full)?.is_dir(),
+        };
+        let is_disposable =
+            if is_folder { self.disposable.is_folder(self.root, path) } else { self.disposable.is_file(path) };
+        if is_disposable || self.prepared.is_unchanged(self.root, path) {
+            return Ok(Vec::new());
+        }
+        if !is_folder {
+            return Ok(if self.is_copy(path) { Vec::new() } else { vec![path.to_owned()] });
+        }
+        let inside: Vec<_> = entries(&full)?.iter().filter_map(|entry| Some(path.join(entry.file_name()?))).collect();
+        let mut parts = Vec::new();
+        for entry in &inside {
+            parts.extend(self.worth_saving(entry)?);
+        }
+        Ok(if parts == inside && !parts.is_empty() { vec![path.to_owned()] } else { parts })
+    }
+
+    /// Whether the user's checkout has the same file at the same path.
+    fn is_copy(&self, path: &Path) -> bool {
         // A link in the user's checkout may lead to this very file, which is then no copy of anything.
-        let is_elsewhere = |original: &Path| dunce::canonicalize(original).is_ok_and(|real| !real.starts_with(root));
-        let original = checkout.map(|checkout| checkout.join(path));
-        let is_copy = original.is_some_and(|original| have_same_content(&original, &full) && is_elsewhere(&original));
-        return Ok(if is_copy { Vec::new() } else { vec![path.to_owned()] });
+        let is_elsewhere =
+            |original: &Path| dunce::canonicalize(original).is_ok_and(|real| !real.starts_with(self.root));
+        let original = self.checkout.map(|checkout| checkout.join(path));
+        original.is_some_and(|original| have_same_content(&original, &self.root.join(path)) && is_elsewhere(&original))
     }
-    let inside: Vec<_> = entries(&full)?.iter().filter_map(|entry| Some(path.join(entry.file_name()?))).collect();
-    let mut parts = Vec::new();
-    for entry in &inside {
-        parts.extend(files_to_save(root, entry, disposable, checkout)?);
-    }
-    Ok(if parts == inside && !parts.is_empty() { vec![path.to_owned()] } else { parts })
 }

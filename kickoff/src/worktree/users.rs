@@ -1,6 +1,6 @@
 //! The threads that work in a worktree which is not their own, and keeping a worktree from being removed.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +30,20 @@ impl WorktreeUsers {
 
     pub fn of(kickoff: &Kickoff, worktree: &Path) -> Result<Vec<String>> {
         Ok(Self::store(kickoff, worktree).read()?.threads)
+    }
+
+    /// An earlier list that `recover` set aside. Any thread may have been on it.
+    pub fn set_aside(kickoff: &Kickoff, worktree: &Path) -> Result<Option<PathBuf>> {
+        Ok(Self::store(kickoff, worktree).set_aside_files()?.pop())
+    }
+
+    /// Deletes the list of a worktree that is gone, and that no thread uses.
+    pub fn delete(kickoff: &Kickoff, worktree: &Path) -> Result<()> {
+        Self::store(kickoff, worktree).delete_for_good()
+    }
+
+    pub fn exists(kickoff: &Kickoff, worktree: &Path) -> bool {
+        Self::store(kickoff, worktree).path().exists()
     }
 
     /// Notes that a thread uses the worktrees around `path`. Keep the locks until the thread's record says so too.

@@ -1,6 +1,6 @@
 //! Removal: every reason to keep, and what is saved.
 
-use std::{fs, path::PathBuf, thread};
+use std::{collections::BTreeSet, fs, path::PathBuf, thread};
 
 use kickoff::{
     ErrorCode,
@@ -119,11 +119,9 @@ fn untracked_files_keep_it_whatever_the_config_says() {
 fn commits_that_only_it_reaches_keep_it_and_force_gives_them_a_ref() {
     let w = World::new();
     let commit = "git checkout -q --detach; git commit -q --allow-empty -m $$; git rev-parse HEAD >\"$ROOT/sha\"";
-    for then in [
-        "true",
-        "git checkout -q -",
-        "git update-ref refs/worktree/mine HEAD; git checkout -q -; git reflog expire --expire=now HEAD",
-    ] {
+    for then in
+        ["true", "git update-ref refs/worktree/mine HEAD; git checkout -q -; git reflog expire --expire=now HEAD"]
+    {
         let removed = forced(&w, &format!("{commit}; {then}"), &[UnreachableCommits]);
         assert_eq!(
             w.sh(&w.project, &format!("git gc -q --prune=now; git rev-parse {}", removed.saved_refs[0])),
@@ -132,6 +130,33 @@ fn commits_that_only_it_reaches_keep_it_and_force_gives_them_a_ref() {
     }
     w.sh(&w.start("tagged").path, &format!("{commit}; git tag kept"));
     assert_eq!(remove(&w, "tagged"), None);
+}
+
+#[test]
+fn commits_that_only_its_reflog_has_are_saved_without_asking() {
+    let w = World::new();
+    let path = w.start("t").path;
+    w.sh(&path, "git checkout -q --detach");
+    let reset = w.commit(&path, &[("a", "x")]);
+    w.sh(&path, "git reset -q --hard HEAD~");
+    w.commit(&path, &[("b", "x")]);
+    let left = w.commit(&path, &[("c", "x")]);
+    w.sh(&path, "git checkout -q -");
+    let saved = w.kickoff.remove("t", &w.context()).unwrap().saved_refs.join(" ");
+    let found = w.sh(&w.project, &format!("git gc -q --prune=now; git rev-parse {saved}"));
+    assert_eq!(BTreeSet::from_iter(found.lines()), [reset.as_str(), &left].into());
+}
+
+#[test]
+fn force_saves_a_merges_autostash_in_any_ref_format() {
+    let has_reftable = |w: &World| w.sh(&w.root, "git init -q --ref-format=reftable probe 2>&1 || true").is_empty();
+    for flags in ["", "--ref-format=reftable"].into_iter().take(1 + usize::from(has_reftable(&World::empty()))) {
+        let w = World::cloned("", flags, IGNORED);
+        let conflict = "git checkout -qb other; echo o >src/a.txt; git commit -qam o; git checkout -q -; \
+            echo m >src/a.txt; git commit -qam m; echo stashed >README.md; ! git merge --autostash other";
+        let removed = forced(&w, conflict, &[Edits, OperationInProgress, UnreachableCommits]);
+        assert_eq!(w.sh(&w.project, &format!("git show {}:README.md", removed.saved_refs[0])), "stashed");
+    }
 }
 
 #[test]
@@ -297,10 +322,10 @@ fn a_directory_that_kickoff_did_not_create_is_kept() {
 fn a_check_that_fails_keeps_it() {
     let w = World::new();
     w.sh(&w.start("t").path, "echo garbage >\"$(git rev-parse --git-dir)/index\"");
-    kept_even_by_force(&w, "t", CheckFailed);
+    assert_eq!(w.kept("t"), [CheckFailed]);
     w.start("orphan");
     fs::remove_dir_all(w.project.join(".git")).unwrap();
-    kept_even_by_force(&w, "orphan", CheckFailed);
+    assert_eq!(w.kept("orphan"), [CheckFailed]);
 }
 
 #[test]

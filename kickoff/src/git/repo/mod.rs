@@ -185,6 +185,11 @@ impl Repo {
         Self::edit_config(config, &[("core.worktree", None), ("core.bare", Some("true".to_owned()))])
     }
 
+    /// Undoes [`Self::make_bare`]. `git submodule update` then says where the files are.
+    pub fn make_not_bare(config: &Path) -> Result<()> {
+        Self::edit_config(config, &[("core.bare", Some("false".to_owned()))])
+    }
+
     /// Sets keys in a config file that no other program is using. `None` removes a key.
     pub(super) fn edit_config(file: &Path, values: &[(&str, Option<String>)]) -> Result<()> {
         let mut config = git2::Config::open(file).map_err(unreadable)?;

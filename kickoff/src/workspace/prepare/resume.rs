@@ -13,10 +13,10 @@ use crate::{
     protocol::{Freshness, Stage, Strategy, Workspace},
     settings::Context,
     thread::{
-        Confirmations, Event, Intent, LockedThread, OwnWorktree, Thread, clear_registration, finish_removal,
-        locate_project, repair_worktree, undo_half_written,
+        Confirmations, DeletedBranch, Event, Intent, LockedThread, OwnWorktree, Thread, clear_registration,
+        finish_removal, locate_project, repair_worktree, undo_half_written,
     },
-    worktree::{Presence, WorktreeLocation},
+    worktree::{Presence, WorktreeLocation, restore_submodules},
 };
 
 impl Kickoff {
@@ -72,7 +72,7 @@ pub(super) fn resume(
 
 fn resume_own(job: &Preparation, mut worktree: OwnWorktree) -> Result<Workspace> {
     let (thread, project) = (job.thread, job.project);
-    match repair_worktree(thread, project, &mut worktree)? {
+    match repair_worktree(thread, project, &mut worktree, DeletedBranch::Recreate)? {
         Presence::Present if worktree.is_ready() => {
             let branch = worktree.branch.refresh(&worktree.location.registration(&project.repo()?.common_dir).git_dir);
             let folder = project.location.within(&worktree.location.path);
@@ -93,7 +93,7 @@ fn resume_own(job: &Preparation, mut worktree: OwnWorktree) -> Result<Workspace>
             clear_registration(thread, project, &mut worktree)?;
             recreate(job, worktree)
         }
-        Presence::Unregistered | Presence::Foreign => {
+        Presence::Unlinked | Presence::Unregistered | Presence::Foreign => {
             let path = &worktree.location.path;
             let message =
                 format!("{} is no longer the worktree that Kickoff made. Move it away, and resume.", path.display());
@@ -117,6 +117,7 @@ fn resume_shared(job: &Preparation, checkout: &Path) -> Result<Workspace> {
 fn recreate(job: &Preparation, mut worktree: OwnWorktree) -> Result<Workspace> {
     let (project, repo) = (job.project, job.project.repo()?);
     let config = project.git_config()?;
+    worktree.branch.restore(project)?;
     let (branch, sha) = worktree.branch.find(repo)?;
     let base = match worktree.base.clone().ok_or_else(|| job.thread.no_workspace())? {
         base if base.sha == sha => base,
@@ -133,6 +134,7 @@ fn recreate(job: &Preparation, mut worktree: OwnWorktree) -> Result<Workspace> {
     project.stage(Stage::Checkout, |on_percent| {
         let git = project.git_tagged(&worktree.location.owner);
         worktree.location.register(project, &git, &base.sha, Some(branch.as_str()))?;
+        restore_submodules(&job.thread.read()?.salvage, &worktree.location.registration(&repo.common_dir))?;
         git.check_out(config, &worktree.location.path, &base.sha, on_percent)
     })?;
     finish(job, worktree, &plan)

@@ -1,0 +1,88 @@
+//! The branches that gc takes off the branch list.
+
+use std::{cell::OnceCell, collections::HashMap, path::PathBuf, thread::sleep, time::Duration};
+
+use super::report::stays;
+use crate::{
+    Error, Result,
+    git::{Repo, Sha},
+    project::{BranchName, ProjectContext},
+    thread::{LockedThread, OwnWorktree},
+    workspace::KeepReasonKind,
+    worktree::{DefaultBranch, SavedBranch, branches_by_creation_note, is_branch_in_use},
+};
+
+/// One repository's branches by their creation note, read when they are first needed.
+#[derive(Default)]
+pub(super) struct OwnBranches(OnceCell<Result<HashMap<String, BranchName>>>);
+
+/// A branch that Kickoff created, that no worktree has, and whose work the default branch has.
+pub(super) struct FinishedBranch {
+    pub name: BranchName,
+    tip: Sha,
+    landed: bool,
+}
+
+impl OwnBranches {
+    /// The branch that Kickoff created for the worktree, if that is finished once the worktree is gone.
+    pub fn finished(&self, project: &ProjectContext, worktree: &OwnWorktree) -> Result<Option<FinishedBranch>> {
+        let Ok(repo) = project.repo() else { return Ok(None) };
+        let by_note = self.0.get_or_init(|| branches_by_creation_note(repo)).as_ref().map_err(Error::clone)?;
+        let own =
+            by_note.get(&worktree.branch.creation_note).filter(|name| worktree.branch.created_at(repo, name).is_some());
+        let Some((name, tip)) = own.and_then(|name| Some((name.clone(), name.tip(repo)?))) else { return Ok(None) };
+
+        let default = DefaultBranch::of(project)?;
+        let landing =
+            default.landing(&tip, Some(name.as_str()))?.filter(|landing| landing.landed || landing.ahead == 0);
+        let own_git_dir =
+            worktree.location.own_registration(&project.location).map(|registration| registration.git_dir);
+        match landing {
+            Some(landing) if !default.is_named(&name) && !is_branch_in_use(repo, &name, own_git_dir.as_deref())? => {
+                check_refs_are_unlocked(repo)?;
+                Ok(Some(FinishedBranch { name, tip, landed: landing.landed }))
+            }
+            _ => Ok(None),
+        }
+    }
+}
+
+impl FinishedBranch {
+    /// The record says first where the tip will be, so that no crash hides it from `resume`.
+    pub fn take_off_list(
+        self,
+        thread: &LockedThread,
+        project: &ProjectContext,
+        mut worktree: OwnWorktree,
+    ) -> Result<String> {
+        let mut saved = SavedBranch::plan(project, &self.name, &worktree.location.owner)?;
+        saved.landed = self.landed;
+        // It may have been renamed since the removal. If the agent went on to a branch of its own, that stays the thread's.
+        if worktree.branch.name.as_ref().is_none_or(|name| project.repo().is_ok_and(|repo| name.tip(repo).is_none())) {
+            worktree.branch.name = Some(self.name.clone());
+        }
+        worktree.branch.saved = Some(saved.clone());
+        thread.save(&worktree)?;
+        saved.take_off_list(project, &self.tip, &worktree.location.name).map(|()| saved.name)
+    }
+}
+
+/// git deletes no ref while one of these exists, and leaves it behind when it is killed.
+pub(super) fn check_refs_are_unlocked(repo: &Repo) -> Result<()> {
+    let locks = ["packed-refs.lock", "reftable/tables.list.lock"].map(|lock| repo.common_dir.join(lock));
+    // A running git has it for a moment only, so a new one is given a second to go.
+    let lasts = |lock: &&PathBuf| {
+        let age = lock.metadata().and_then(|found| found.modified()).map(|since| since.elapsed().unwrap_or_default());
+        age.map(|age| sleep(Duration::from_secs(1).saturating_sub(age))).is_ok() && lock.exists()
+    };
+    match locks.iter().find(lasts) {
+        None => Ok(()),
+        Some(lock) => {
+            let message = format!(
+                "git can delete no ref while {} exists. If no git is running, delete that file.",
+                lock.display()
+            );
+            stays(KeepReasonKind::Locked, message)
+        }
+    }
+}
