@@ -2,6 +2,9 @@
 #![cfg(all(unix, feature = "cli"))]
 
 mod approval;
+mod as_root;
+mod causes;
+mod children;
 mod choices;
 mod command;
 mod crashes;
@@ -10,6 +13,8 @@ mod docs;
 mod faults;
 mod formats;
 mod gc;
+mod git_configs;
+mod hooks;
 mod include;
 mod landed;
 mod mishaps;
@@ -17,6 +22,7 @@ mod model;
 mod names;
 mod network;
 mod new_git;
+mod newest_git;
 mod plan;
 mod refs;
 mod removal;
@@ -26,5 +32,6 @@ mod salvage;
 mod settings;
 mod setup;
 mod start;
+mod submodules;
 mod warm;
 mod world;

@@ -210,6 +210,32 @@ fn a_slow_fetch_lives_for_as_long_as_bytes_arrive() {
 }
 
 #[test]
+fn a_slow_download_over_dumb_http_lives_too() {
+    let w = World::new();
+    w.sh(&w.teammate, "head -c 600000 /dev/urandom >large");
+    let sha = w.push(&[]);
+    w.sh(&w.remote, "git repack -adq; git update-server-info");
+    let root = w.root.clone();
+    // 10 kB every tenth of a second, so the pack takes twice the limit.
+    let server = Server::new(move |mut stream| {
+        let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+        let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+        let Some(path) = head.first().and_then(|request| request.split([' ', '?']).nth(1)) else { return };
+        let Ok(file) = std::fs::read(root.join(&path[1..])) else {
+            return drop(stream.write_all(b"HTTP/1.0 404 Not Found\r\n\r\n"));
+        };
+        let _ = stream.write_all(b"HTTP/1.0 200 OK\r\n\r\n");
+        for piece in file.chunks(10_000) {
+            let _ = stream.write_all(piece);
+            thread::sleep(std::time::Duration::from_millis(100));
+        }
+    });
+    use_url(&w, &format!("http://127.0.0.1:{}/remote.git", server.port));
+    w.set("networkSilenceMs", 3000);
+    w.starts_at(&w.request("t"), &sha);
+}
+
+#[test]
 fn credentials_in_the_url_reach_no_answer_and_no_file() {
     let w = World::new();
     let server = Server::http(&w);

@@ -2,7 +2,7 @@
 
 use kickoff::workspace::KeepReasonKind::*;
 
-use crate::world::*;
+use crate::{git_configs::*, world::*};
 
 #[test]
 fn a_reftable_repository_has_a_whole_life() {
@@ -22,16 +22,11 @@ fn a_reftable_repository_has_a_whole_life() {
     w.starts_nothing(&w.request("failing"), kickoff::ErrorCode::CheckoutFailed);
 }
 
+configurations! {
+    a_reftable: "--ref-format=reftable", "";
+}
+
 #[test]
-fn relative_worktree_paths_and_hooks_in_config_behave_as_under_git() {
-    let w = World::new();
-    w.sh(&w.project, "git config worktree.useRelativePaths true");
-    w.sh(
-        &w.project,
-        "git config hook.mark.event post-checkout; git config hook.mark.command 'echo declared >>marks; true'",
-    );
-    w.hook("echo file >>marks");
-    let sha = w.push(&[(".gitignore", "marks\n")]);
-    assert_eq!(snapshot(&w.starts_at(&w.request("t"), &sha).path), w.oracle(&sha));
-    w.kickoff.remove("t", &w.context()).unwrap();
+fn a_partial_clone_with_a_sparse_index_has_a_whole_life() {
+    whole_life(&configured("--filter=blob:none", "git sparse-checkout set --sparse-index a"));
 }
