@@ -177,10 +177,13 @@ impl Output {
 
     /// An error that says `what` could not be done, and why. A full disk is `StorageFailed` whatever `code` is.
     pub fn failure(&self, code: ErrorCode, what: &str) -> Error {
-        let code = if failure::has_storage_fault(&self.stderr) { ErrorCode::StorageFailed } else { code };
+        let (code, advice) = match failure::has_storage_fault(&self.stderr) {
+            true => (ErrorCode::StorageFailed, " Check that the disk has room and can be written to."),
+            false => (code, ""),
+        };
         let unexplained = if self.code.is_some() { "git gave no reason" } else { "git was killed" };
         let cause = failure::cause(&self.stderr).unwrap_or(unexplained);
-        Error::new(code, format!("Could not {what}: {cause}.")).with("git", self.stderr.as_str())
+        Error::new(code, format!("Could not {what}: {cause}.{advice}")).with("git", self.stderr.as_str())
     }
 }
 

@@ -11,6 +11,9 @@ const STORAGE_FAULTS: [&str; 7] = [
     "insufficient permission",
 ];
 
+/// What git says when a write fails, without the operating system's reason.
+const FAILED_WRITES: [&str; 3] = ["couldn't write '", "unable to write file", "unable to write new index"];
+
 /// ssh and git-lfs give their errors no prefix. These are parts of them.
 const ERRORS_WITHOUT_PREFIX: [&str; 9] = [
     "Permission denied (",
@@ -64,7 +67,8 @@ fn is_storage_fault(line: &str) -> bool {
 
 /// Whether git failed because it could not write to the disk.
 pub(super) fn has_storage_fault(stderr: &str) -> bool {
-    stderr.lines().any(is_storage_fault)
+    let is_failed_write = |line: &str| !line.starts_with("remote:") && FAILED_WRITES.iter().any(|sign| line.contains(sign));
+    stderr.lines().any(|line| is_storage_fault(line) || is_failed_write(line))
 }
 
 fn without_error_prefix(line: &str) -> Option<&str> {

@@ -43,7 +43,7 @@ fn a_start_needs_no_temporary_folder() {
 #[test]
 fn decrypted_copies_are_private_and_gc_clears_only_those_of_a_dead_process() {
     let w = World::with(&[(".gitattributes", "*.secret filter=crypt\n"), ("a.secret", "cynva"), ("b.secret", "zber")]);
-    let wait = "if [ -e \"$ROOT/pause\" ] && [ $1 = b.secret ]; then echo $PPID >\"$ROOT/git\"; sleep 60; fi";
+    let wait = "while [ -e \"$ROOT/pause\" ] && [ $1 = b.secret ]; do echo >\"$ROOT/paused\"; sleep 0.1; done";
     script(w.root.join("smudge"), &format!("{wait}; exec tr a-z n-za-m"));
     w.sh(
         &w.project,
@@ -52,8 +52,7 @@ fn decrypted_copies_are_private_and_gc_clears_only_those_of_a_dead_process() {
     w.start("t");
     write(w.root.join("pause"), "");
     let mut removal = w.spawn(&["remove", "t"]);
-    until(|| has_line(w.root.join("git")));
-    w.sh(&w.root, "rm pause");
+    until(|| w.root.join("paused").exists());
 
     let copies = || w.sh(&w.state, "find t3x-kickoff -name a.secret");
     let copy = w.state.join(copies());
@@ -63,7 +62,6 @@ fn decrypted_copies_are_private_and_gc_clears_only_those_of_a_dead_process() {
 
     removal.kill().unwrap();
     removal.wait().unwrap();
-    w.sh(&w.root, "kill -s KILL -- -$(cat git)");
     w.json(&["gc", "--apply"]);
     assert_eq!(copies(), "");
 }

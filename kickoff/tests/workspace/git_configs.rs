@@ -33,8 +33,8 @@ configurations! {
     a_hooks_path_after_gits_prefix: "", "cp ../hook ~/post-checkout; git config core.hooksPath \"%(prefix)/$HOME\"";
     an_attributes_file_in_the_home: "", "echo '* text eol=crlf' >~/attributes; git config core.attributesFile '~/attributes'";
     crlf: "", "git config core.autocrlf true";
-    a_split_index: "", "git config core.splitIndex true; git config feature.manyFiles true";
-    a_file_monitor: "", "git config core.fsmonitor false";
+    a_split_index: "", "git config core.splitIndex true";
+    many_files: "", "git config feature.manyFiles true";
     symbolic_refs_as_links: "-c core.preferSymlinkRefs=true", "git checkout -q -b work";
     symbolic_refs_as_links_to_packed_refs: "-c core.preferSymlinkRefs=true", "git checkout -q -b work; git pack-refs --all";
     an_include_for_the_branch: "", "git config -f ../crlf core.autocrlf true; git config 'includeIf.onbranch:t3code/.path' \"$ROOT/crlf\"";

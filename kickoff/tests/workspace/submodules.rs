@@ -112,7 +112,7 @@ fn unreachable_submodules_are_named_with_the_cause() {
     w.push(&[]);
     w.sh(&w.root, "rm -rf docs keys");
     let error = w.starts_nothing(&w.request("t"), CheckoutFailed);
-    for part in ["submodule `docs`", "does not exist", "failed too: keys."] {
+    for part in ["submodule `docs`", "/docs'", "failed too: keys."] {
         assert!(error.message.contains(part), "{}", error.message);
     }
 }
