@@ -12,7 +12,8 @@ const STORAGE_FAULTS: [&str; 7] = [
 ];
 
 /// What git says when a write fails, without the operating system's reason.
-const FAILED_WRITES: [&str; 3] = ["couldn't write '", "unable to write file", "unable to write new index"];
+const FAILED_WRITES: [&str; 5] =
+    ["couldn't write ", "couldn't close ", "unable to write file", "unable to write new ", "failed to write new "];
 
 /// ssh and git-lfs give their errors no prefix. These are parts of them.
 const ERRORS_WITHOUT_PREFIX: [&str; 9] = [
@@ -67,7 +68,8 @@ fn is_storage_fault(line: &str) -> bool {
 
 /// Whether git failed because it could not write to the disk.
 pub(super) fn has_storage_fault(stderr: &str) -> bool {
-    let is_failed_write = |line: &str| !line.starts_with("remote:") && FAILED_WRITES.iter().any(|sign| line.contains(sign));
+    let is_failed_write =
+        |line: &str| !line.starts_with("remote:") && FAILED_WRITES.iter().any(|sign| line.contains(sign));
     stderr.lines().any(|line| is_storage_fault(line) || is_failed_write(line))
 }
 

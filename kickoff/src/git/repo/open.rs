@@ -36,7 +36,8 @@ impl Repo {
         let real = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
         let mut repo = Self::open_with(&real, RepositoryOpenFlags::empty())?;
         // Like git, take the current directory as the shell spells it.
-        let in_shell = std::env::var_os("PWD").map(|shell| Path::new(&shell).join(folder));
+        let relative = std::env::current_dir().ok().and_then(|current| folder.strip_prefix(current).ok());
+        let in_shell = std::env::var_os("PWD").map(|shell| Path::new(&shell).join(relative.unwrap_or(folder)));
         let spellings = in_shell.into_iter().chain(std::path::absolute(folder));
         let leads_to = |path: &Path, real: &Path| dunce::canonicalize(path).is_ok_and(|found| found == real);
         if let Some(given) = spellings.filter(|path| path.is_absolute()).find(|path| leads_to(path, &real))
