@@ -65,6 +65,8 @@ pub(crate) struct Control {
     pub on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     /// `None` for that of this process.
     environment: Option<Environment>,
+    /// Whether the calls' processes are ended if the host dies.
+    pub ends_with_host: bool,
 }
 
 impl fmt::Debug for Control {
@@ -117,6 +119,7 @@ impl Kickoff {
     /// Starts this handle's processes, with the `env` setting applied.
     pub(crate) fn launcher(&self, env: &BTreeMap<String, Option<String>>) -> Launcher {
         let environment = self.environment().changed_by(env);
-        Launcher { environment, scratch: self.scratch(), cancel: self.control.cancel.clone(), tag: None }
+        let Control { cancel, ends_with_host, .. } = self.control.clone();
+        Launcher { environment, scratch: self.scratch(), cancel, tag: None, ends_with_host }
     }
 }

@@ -30,6 +30,8 @@
 mod choice;
 #[cfg(feature = "workspace")]
 mod control;
+#[cfg(feature = "workspace")]
+mod drafts;
 mod error;
 #[cfg(feature = "workspace")]
 mod files;

@@ -32,7 +32,8 @@ pub struct Options {
 
 /// The user's handle on one state directory.
 ///
-/// It holds no state of its own, so any number of handles, threads and processes can share the directory.
+/// Any number of handles, threads and processes can share the directory. Only open drafts are kept in memory, where
+/// the handle and its clones find them.
 #[derive(Debug, Clone)]
 pub struct Kickoff {
     pub(crate) state_dir: PathBuf,
@@ -40,6 +41,8 @@ pub struct Kickoff {
     pub(crate) host_keys: Arc<[KeyDefinition]>,
     #[cfg(feature = "workspace")]
     pub(crate) control: crate::control::Control,
+    #[cfg(feature = "workspace")]
+    pub(crate) drafts: Arc<crate::drafts::Drafts>,
 }
 
 /// What [`Kickoff::recover`] did.
@@ -67,6 +70,8 @@ impl Kickoff {
             host_keys: host_keys.into(),
             #[cfg(feature = "workspace")]
             control: Default::default(),
+            #[cfg(feature = "workspace")]
+            drafts: Arc::default(),
         })
     }
 

@@ -8,6 +8,8 @@ mod paths;
 mod patterns;
 mod size;
 mod walk;
+#[cfg_attr(not(target_os = "linux"), path = "no_watch.rs")]
+mod watch;
 
 pub(crate) use self::{
     contents::{content_digest, have_same_content},
@@ -18,4 +20,5 @@ pub(crate) use self::{
     patterns::Patterns,
     size::size_of_folders,
     walk::{Unreadable, walk},
+    watch::TreeWatch,
 };

@@ -6,6 +6,8 @@
 mod branches;
 mod command;
 mod config;
+#[cfg(unix)]
+mod connection;
 mod download;
 mod failure;
 mod git_crypt;
@@ -24,11 +26,13 @@ use std::{fmt, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+#[cfg(unix)]
+pub(crate) use self::connection::{Answer, Connection, Handshake};
 pub use self::transport::Transport;
 pub(crate) use self::{
     command::Git,
     config::GitConfig,
-    network::Fetched,
+    network::{Fetched, Timing},
     registration::Registration,
     repo::{Change, Landing, Repo},
 };

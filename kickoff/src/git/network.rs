@@ -1,5 +1,7 @@
 //! Exchanges with a remote.
 
+use std::time::{Duration, Instant};
+
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -14,6 +16,24 @@ pub(crate) struct Fetched {
     pub sha: Sha,
     /// The remote's branch, if the ref was one or led to one.
     pub branch: Option<String>,
+    #[serde(skip)]
+    pub timing: Timing,
+}
+
+/// How long a server took.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Timing {
+    /// Up to its first packet.
+    pub handshake: Duration,
+    /// From a question to its answer. Zero if that is not known.
+    pub round_trip: Duration,
+}
+
+impl Timing {
+    /// The part of the handshake that a slow link does not explain: ssh needs about twelve round trips.
+    pub fn signing_in(self) -> Duration {
+        self.handshake.saturating_sub(self.round_trip * 12)
+    }
 }
 
 impl Git {
@@ -31,9 +51,9 @@ impl Git {
         let mut named = None;
         let mut listen = |packet: &str| named = advertised_head(packet).or(named.take());
         match self.fetch_into(repo, remote, "HEAD", landing, on_percent, &mut listen) {
-            Ok(sha) => {
-                if let Some((_, branch)) = named.filter(|(advertised, _)| *advertised == sha) {
-                    return Ok(Fetched { sha, branch: Some(branch) });
+            Ok(fetched) => {
+                if let Some((_, branch)) = named.filter(|(advertised, _)| *advertised == fetched.sha) {
+                    return Ok(Fetched { branch: Some(branch), ..fetched });
                 }
             }
             Err(error) if error.code != ErrorCode::RefNotFound => return Err(error),
@@ -52,8 +72,7 @@ impl Git {
         landing: &str,
         on_percent: &mut dyn FnMut(u32),
     ) -> Result<Fetched> {
-        let sha = self.fetch_into(repo, remote, source, landing, on_percent, &mut |_| {})?;
-        Ok(Fetched { sha, branch: source.strip_prefix("refs/heads/").map(str::to_owned) })
+        self.fetch_into(repo, remote, source, landing, on_percent, &mut |_| {})
     }
 
     /// The commit and name of the remote's default branch, without fetching.
@@ -104,17 +123,28 @@ impl Git {
         landing: &str,
         on_percent: &mut dyn FnMut(u32),
         on_packet: &mut dyn FnMut(&str),
-    ) -> Result<Sha> {
+    ) -> Result<Fetched> {
+        let (started, mut first_packet, mut first_ref) = (Instant::now(), None, None);
         let output = retry_on_worktree_race(|| {
-            self.online(repo, remote).fetch_ref(remote, source, landing, on_percent, on_packet)
+            self.online(repo, remote).fetch_ref(remote, source, landing, on_percent, &mut |packet| {
+                first_packet.get_or_insert_with(|| started.elapsed());
+                if received_ref(packet).is_some() {
+                    first_ref.get_or_insert_with(|| started.elapsed());
+                }
+                on_packet(packet);
+            })
         });
         let output = output.map_err(|error| self.explain_silence(repo, remote, error))?;
         if output.code != Some(0) {
             return Err(refusal(&output, remote, source));
         }
-        repo.commit_of(landing).ok_or_else(|| {
+        let sha = repo.commit_of(landing).ok_or_else(|| {
             output.failure(ErrorCode::RefNotFound, &format!("get a commit for `{source}` from `{remote}`"))
-        })
+        })?;
+        let branch = source.strip_prefix("refs/heads/").map(str::to_owned);
+        let handshake = first_packet.unwrap_or_default();
+        let round_trip = first_ref.unwrap_or_default().saturating_sub(handshake);
+        Ok(Fetched { sha, branch, timing: Timing { handshake, round_trip } })
     }
 
     /// ssh prints nothing while an agent or a security key waits for the user.
@@ -201,9 +231,15 @@ fn classify(words: &str) -> ErrorCode {
     }
 }
 
+/// Reads a traced packet in which a ref was listed: the object id, and the name with all that follows it.
+fn received_ref(packet: &str) -> Option<(Sha, &str)> {
+    let (sha, rest) = packet.trim_start().split_once(' ').filter(|(who, _)| who.ends_with('<'))?.1.split_once(' ')?;
+    Some((Sha::parse(sha)?, rest))
+}
+
 /// Reads HEAD's commit and branch from a traced packet that was received, in either version of the protocol.
 fn advertised_head(packet: &str) -> Option<(Sha, String)> {
-    let (sha, rest) = packet.trim_start().split_once(' ').filter(|(who, _)| who.ends_with('<'))?.1.split_once(' ')?;
+    let (sha, rest) = received_ref(packet)?;
     let attributes = rest.strip_prefix("HEAD ").or_else(|| rest.strip_prefix("HEAD\\0"))?;
     let branch = attributes.split(' ').find_map(|attribute| {
         attribute
@@ -212,7 +248,7 @@ fn advertised_head(packet: &str) -> Option<(Sha, String)> {
     })?;
     // The trace escapes bytes beyond ASCII, which leaves a backslash and so no valid name.
     crate::protocol::validate_branch(branch).ok()?;
-    Some((Sha::parse(sha)?, branch.to_owned()))
+    Some((sha, branch.to_owned()))
 }
 
 #[cfg(test)]

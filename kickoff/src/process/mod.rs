@@ -3,10 +3,14 @@
 mod environment;
 mod last_lines;
 mod lines;
+#[cfg(unix)]
+mod running;
 mod scratch;
 mod tree;
 #[cfg(unix)]
 mod unix;
+#[cfg(unix)]
+mod watchdog;
 #[cfg(windows)]
 mod windows;
 
@@ -17,6 +21,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+#[cfg(unix)]
+pub(crate) use self::running::Running;
 #[cfg(unix)]
 use self::unix as platform;
 #[cfg(windows)]
@@ -37,6 +43,9 @@ pub(crate) struct Launcher {
     pub cancel: Cancel,
     /// Marks the processes, so that [`end_tagged`] finds them after a crash.
     pub tag: Option<String>,
+    /// Ends the processes if the host dies, at the cost of one more process for each. Unix only.
+    #[cfg_attr(windows, allow(dead_code))]
+    pub ends_with_host: bool,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -17,7 +17,7 @@ use rustix::{
     process::{Pid, Signal, kill_process_group, setsid},
 };
 
-use super::{BATCH_BYTES, CHECK_INTERVAL, Captured, Process, tree};
+use super::{BATCH_BYTES, CHECK_INTERVAL, Captured, Process, tree, watchdog::Watchdog};
 
 /// A running child. Dropping it before its exit ends it, with all that it started.
 pub(super) struct Child {
@@ -30,6 +30,7 @@ pub(super) struct Child {
     log: OutputPipe,
     /// How long to sleep next, once the child has closed its output and is about to exit.
     pause: Duration,
+    watchdog: Option<Watchdog>,
 }
 
 struct Input {
@@ -63,7 +64,7 @@ impl OutputPipe {
 
 impl Child {
     pub fn spawn(process: &mut Process, daemon_tag: Option<String>) -> io::Result<Self> {
-        let command = &mut process.command;
+        let (command, ends_with_host) = (&mut process.command, process.launcher.ends_with_host);
         let mut input = None;
         command.stdin(process.stdin.take().unwrap_or_else(Stdio::null));
         if !process.input.is_empty() {
@@ -78,7 +79,10 @@ impl Child {
             false => OutputPipe::new().map(|(pipe, writer)| (Some(pipe), writer))?,
         };
         let process = spawn_group(command.stdout(stdout_writer).stderr(log_writer))?;
-        Ok(Self { process, daemon_tag, exited: false, input, stdout, log, pause: Duration::from_micros(20) })
+        let pause = Duration::from_micros(20);
+        let mut child = Self { process, daemon_tag, exited: false, input, stdout, log, pause, watchdog: None };
+        child.watchdog = ends_with_host.then(|| Watchdog::start(&child.process)).transpose()?;
+        Ok(child)
     }
 
     pub fn id(&self) -> u32 {

@@ -10,12 +10,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{ProjectContext, remember_default_branch};
+use super::{FetchAhead, ProjectContext, remember_default_branch};
 use crate::{
     Kickoff, Result,
     error::At,
     files::path_id,
-    git::{Fetched, Sha},
+    git::{Fetched, Git, Sha},
     locks::LockName,
     stamp,
     state::entries,
@@ -33,7 +33,7 @@ pub(crate) struct SharedFetch<'a> {
     is_default: bool,
     /// The tracking ref's commit before the fetch.
     before: Option<Sha>,
-    /// The ref that the commit was fetched into. Absent if another start fetched it.
+    /// The ref that the commit was fetched into. Absent if another start fetched it, or nothing had to be fetched.
     private_ref: Option<String>,
     /// Tells gc that the private ref is in use.
     _fetching: Lock,
@@ -61,16 +61,12 @@ impl<'a> SharedFetch<'a> {
             QueueOutcome::Fetch(_slot) => {
                 let waiting = entries(&queue.join("waiting"))?;
                 let private_ref = fetch_ref_prefix(project.kickoff) + &stamp::random_hex(8);
-                let fetched = match wanted {
-                    "HEAD" => project.git.fetch_default(repo, remote, &private_ref, on_percent),
-                    _ => project.git.fetch(repo, remote, wanted, &private_ref, on_percent),
-                };
-                let fetched = fetched.inspect_err(|_| {
-                    let written = repo.target_of(&private_ref).map(|_| private_ref.as_str());
-                    project.git.uncancellable().finish_fetch(repo, written, None);
-                })?;
+                let fetched = fetch(project, remote, wanted, &private_ref, on_percent);
+                let written = repo.target_of(&private_ref).map(|_| private_ref);
+                let fetched = fetched
+                    .inspect_err(|_| project.git.uncancellable().finish_fetch(repo, written.as_deref(), None))?;
                 waiting.iter().for_each(|ticket| answer(ticket, &fetched));
-                (fetched, Some(private_ref))
+                (fetched, written)
             }
         };
         Ok(Self {
@@ -87,7 +83,7 @@ impl<'a> SharedFetch<'a> {
     /// Remembers what was learned, best effort: the default branch's name, and its tracking ref.
     pub fn finish(self) {
         let Ok(repo) = self.project.repo() else { return };
-        let Fetched { sha, branch } = &self.fetched;
+        let Fetched { sha, branch, .. } = &self.fetched;
         let tracking = branch.as_ref().map(|branch| repo.tracking_ref(&self.remote, branch)).filter(|name| {
             // A fetch that began later may have ended sooner. A ref that has not moved follows a force push.
             let overtaken = |now: Sha| {
@@ -106,6 +102,29 @@ impl<'a> SharedFetch<'a> {
             let _ = remember_default_branch(self.project, &self.remote, branch);
         }
     }
+}
+
+/// Asks the remote, over an open draft's connection if one is waiting.
+fn fetch(
+    project: &ProjectContext,
+    remote: &str,
+    wanted: &str,
+    private_ref: &str,
+    on_percent: &mut dyn FnMut(u32),
+) -> Result<Fetched> {
+    let repo = project.repo()?;
+    let ordinary = |git: &Git, on_percent: &mut dyn FnMut(u32)| {
+        let fetched = match wanted {
+            "HEAD" => git.fetch_default(repo, remote, private_ref, on_percent),
+            _ => git.fetch(repo, remote, wanted, private_ref, on_percent),
+        };
+        FetchAhead::new(project, remote).note(fetched.as_ref().map(|fetched| fetched.timing.signing_in()));
+        fetched
+    };
+    #[cfg(unix)]
+    return super::waiting_fetch::fetch(project, remote, wanted, private_ref, on_percent, &ordinary);
+    #[cfg(not(unix))]
+    return ordinary(&project.git, on_percent);
 }
 
 fn wait_for_turn(project: &ProjectContext, queue: &Path) -> Result<QueueOutcome> {

@@ -3,6 +3,7 @@
 mod branch_name;
 mod context;
 mod fetch;
+mod fetch_ahead;
 mod identity;
 mod location;
 mod open;
@@ -11,12 +12,15 @@ mod remote;
 mod settings;
 mod shared_hooks;
 mod source;
+#[cfg(unix)]
+mod waiting_fetch;
 mod workspace_root;
 
 pub(crate) use self::{
     branch_name::BranchName,
     context::ProjectContext,
     fetch::{SharedFetch, fetch_ref_prefix},
+    fetch_ahead::FetchAhead,
     identity::{IDENTITIES_FOLDER, Identities},
     location::ProjectLocation,
     open::Project,

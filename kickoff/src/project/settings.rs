@@ -28,6 +28,8 @@ pub(crate) struct ProjectSettings {
     pub setup_timeout_ms: u64,
     pub spare_count: usize,
     pub spare_max_age_ms: i64,
+    pub fetch_ahead: bool,
+    pub draft_idle_ms: u64,
     pub retention_ms: u64,
     pub disposable: Vec<String>,
 }

@@ -101,6 +101,8 @@ pub(super) fn all(host_keys: &[KeyDefinition]) -> Vec<Key<'_>> {
         key("setupTimeoutMs", local, json!(60 * MINUTE_MS), duration),
         key("spareCount", local, json!(1), |value| require(parse::<u32>(value)? <= 8, "Give a number from 0 to 8.")),
         key("spareMaxAgeMs", local, json!(7 * DAY_MS), duration),
+        key("fetchAhead", local, json!(true), is::<bool>),
+        key("draftIdleMs", local, json!(600_000), duration),
         key("retentionMs", local, json!(14 * DAY_MS), is::<u64>),
         key("disposable", local, json!(["node_modules", "__pycache__/", ".DS_Store"]), is::<Vec<String>>),
     ];

@@ -24,7 +24,7 @@ use crate::{
 #[serde(rename_all = "camelCase")]
 pub(super) struct Fingerprint {
     /// Of every name in the worktree, ignored or not, and every file's inode, size, mode and times.
-    files: String,
+    pub files: String,
     /// The same for the registration, where submodules keep their repositories.
     registration: String,
     /// Of the index file, and of its entries. An editor that merely looks may rewrite the file.
@@ -50,6 +50,10 @@ fn hash_tree(root: &Path, counts: impl Fn(&Path, &std::ffi::OsStr) -> bool + Syn
     Ok(format!("{:016x}", sum.into_inner()))
 }
 
+pub(super) fn hash_files(worktree: &Path) -> Result<String> {
+    hash_tree(worktree, |_, _| true)
+}
+
 fn hash_registration(git_dir: &Path) -> Result<String> {
     // `git gc` rewrites logs and reftables. HEAD and the index are checked by their meaning. A submodule's
     // objects are hard links, whose times change when another checkout links or drops them.
@@ -71,7 +75,7 @@ pub(super) fn take_fingerprint(record: &mut SpareRecord, project: &ProjectContex
     let coarse = changed_ns(&record.location.path.metadata().at(&record.location.path)?) % 1_000_000_000 == 0;
     thread::sleep(Duration::from_millis(if coarse { 2_100 } else { 20 }));
     record.fingerprint = Some(Fingerprint {
-        files: hash_tree(&record.location.path, |_, _| true)?,
+        files: hash_files(&record.location.path)?,
         registration: hash_registration(&registration.git_dir)?,
         index_file: index_file(&registration.git_dir)?,
         index_entries,
@@ -93,5 +97,6 @@ pub(super) fn is_untouched(record: &SpareRecord, project: &ProjectContext) -> Re
         && hash_registration(&repo.git_dir)? == fingerprint.registration
         && (index_file(&repo.git_dir)? == fingerprint.index_file
             || project.git.index(&record.location.path)?.digest() == fingerprint.index_entries)
-        && hash_tree(&record.location.path, |_, _| true)? == fingerprint.files)
+        && (project.kickoff.drafts.watched.vouches_for(&record.location.path, &fingerprint.files)
+            || hash_files(&record.location.path)? == fingerprint.files))
 }

@@ -5,10 +5,12 @@ mod inputs;
 mod record;
 mod reserved;
 mod warm;
+mod watcher;
 
 pub use self::warm::Warmed;
 pub(crate) use self::{
     record::{SPARES_FOLDER, SpareRecord},
     reserved::Spare,
     warm::warm_spares,
+    watcher::SpareWatcher,
 };

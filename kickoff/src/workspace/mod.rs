@@ -12,6 +12,7 @@ mod gc;
 mod hold;
 mod list;
 mod names;
+mod open_draft;
 mod plan;
 mod prepare;
 mod project_layers;
@@ -28,6 +29,7 @@ pub use self::{
     gc::{GcAction, GcEntry, GcKind, GcOptions, GcReport},
     hold::Hold,
     list::{ListOptions, Listing, WorkspaceSummary},
+    open_draft::{OpenDraft, OpenDraftStatus},
     project_layers::ProjectLayer,
     remove::{RemoveOptions, Removed},
     status::WorkspaceStatus,

@@ -1,14 +1,9 @@
-//! Real servers on loopback: sshd, and HTTP in front of `git http-backend`.
+//! Fetching from real servers on loopback.
 
 use std::{
-    io::{BufRead, BufReader, Read, Write},
-    net::{TcpListener, TcpStream},
-    path::Path,
+    io::{BufRead, BufReader, Write},
+    net::TcpStream,
     process::Stdio,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
-    },
     thread,
 };
 
@@ -17,111 +12,7 @@ use kickoff::{
     workspace::{Probe, Transport},
 };
 
-use crate::world::*;
-
-/// Serves each connection on a thread until it is dropped.
-struct Server {
-    port: u16,
-    connections: Arc<AtomicUsize>,
-    stopped: Arc<AtomicBool>,
-}
-
-impl Server {
-    fn new(serve: impl Fn(TcpStream) + Send + Sync + 'static) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server =
-            Self { port: listener.local_addr().unwrap().port(), connections: Arc::default(), stopped: Arc::default() };
-        let (serve, connections, stopped) = (Arc::new(serve), server.connections.clone(), server.stopped.clone());
-        thread::spawn(move || {
-            for stream in listener.incoming().take_while(|_| !stopped.load(SeqCst)) {
-                connections.fetch_add(1, SeqCst);
-                let serve = serve.clone();
-                thread::spawn(move || serve(stream.unwrap()));
-            }
-        });
-        server
-    }
-
-    /// It takes `me:right-password`.
-    fn http(w: &World) -> Self {
-        let root = w.root.clone();
-        Self::new(move |stream| serve_http(&root, stream))
-    }
-
-    /// A real sshd for each connection, which takes the key `$ROOT/key`.
-    fn ssh(w: &World) -> Self {
-        w.sh(&w.root, "for key in key other-key host-key; do ssh-keygen -q -t ed25519 -N '' -f $key; done");
-        w.sh(&w.root, "ssh-keygen -q -t ed25519 -N passphrase -f locked-key; cat key.pub locked-key.pub >authorized");
-        w.sh(&w.root, "[ \"$(id -u)\" != 0 ] || mkdir -p /run/sshd");
-        let (root, path) = (w.root.display(), std::env::var("PATH").unwrap());
-        let config = w.root.join("sshd_config");
-        write(
-            &config,
-            &format!(
-                "HostKey {root}/host-key\nAuthorizedKeysFile {root}/authorized\nStrictModes no\nUsePAM no\nAcceptEnv GIT_PROTOCOL\nSetEnv \"PATH={path}\"\n"
-            ),
-        );
-        let server = Self::new(move |stream| {
-            let end = || Stdio::from(std::os::fd::OwnedFd::from(stream.try_clone().unwrap()));
-            let mut sshd = std::process::Command::new("/usr/sbin/sshd");
-            sshd.args(["-i", "-f"]).arg(&config).stdin(end()).stdout(end()).stderr(Stdio::null()).status().unwrap();
-        });
-        w.sh(&w.root, &format!("echo \"[127.0.0.1]:{} $(cat host-key.pub)\" >known", server.port));
-        w.sh(&w.project, &format!("git remote set-url origin \"ssh://127.0.0.1:{}$ROOT/remote.git\"", server.port));
-        server
-    }
-
-    fn silent() -> Self {
-        Self::new(|mut stream| drop(std::io::copy(&mut stream, &mut std::io::sink())))
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.stopped.store(true, SeqCst);
-        let _ = TcpStream::connect(("127.0.0.1", self.port));
-    }
-}
-
-fn serve_http(root: &Path, mut stream: TcpStream) {
-    let mut reader = BufReader::new(stream.try_clone().unwrap());
-    let head: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let header =
-        |name: &str| head.iter().find_map(|line| line.strip_prefix(name)?.strip_prefix(": ")).unwrap_or_default();
-    let mut body = vec![0; header("Content-Length").parse().unwrap_or(0)];
-    reader.read_exact(&mut body).unwrap();
-    if header("Authorization") != "Basic bWU6cmlnaHQtcGFzc3dvcmQ=" {
-        let _ = stream.write_all(
-            b"HTTP/1.0 401 Unauthorized\r\nWWW-Authenticate: Basic realm=\"git\"\r\nContent-Length: 0\r\n\r\n",
-        );
-        return;
-    }
-    let [method, target, _] = head[0].split(' ').collect::<Vec<_>>()[..] else { panic!("{head:?}") };
-    let (path, query) = target.split_once('?').unwrap_or((target, ""));
-    let mut backend = std::process::Command::new("git");
-    backend.arg("http-backend").env("GIT_PROJECT_ROOT", root).env("HOME", root).env("GIT_HTTP_EXPORT_ALL", "1");
-    backend.envs([
-        ("REQUEST_METHOD", method),
-        ("PATH_INFO", path),
-        ("QUERY_STRING", query),
-        ("CONTENT_TYPE", header("Content-Type")),
-    ]);
-    backend.envs([("GIT_PROTOCOL", header("Git-Protocol")), ("HTTP_CONTENT_ENCODING", header("Content-Encoding"))]);
-    let mut backend = backend.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    backend.stdin.take().unwrap().write_all(&body).unwrap();
-    let _ = stream.write_all(&[b"HTTP/1.0 200 OK\r\n", &backend.wait_with_output().unwrap().stdout[..]].concat());
-}
-
-fn use_url(w: &World, url: &str) {
-    w.sh(&w.project, &format!("git remote set-url origin '{url}'"));
-}
-
-fn use_key(w: &World, key: &str, known_hosts: &str) {
-    let ssh = format!(
-        "ssh -F /dev/null -o IdentitiesOnly=yes -o IdentityAgent=none -o UserKnownHostsFile=$ROOT/{known_hosts} -i $ROOT/{key}"
-    );
-    w.sh(&w.project, &format!("git config core.sshCommand \"{ssh}\""));
-}
+use crate::{servers::*, world::*};
 
 /// Runs `kickoff new` on a real terminal, where a prompt would show and wait. Answers with all that appeared.
 fn on_a_terminal(w: &World) -> String {
@@ -146,7 +37,7 @@ fn ssh_takes_one_connection_and_never_prompts() {
     let server = Server::ssh(&w);
     use_key(&w, "key", "known");
     w.starts_at(&w.request("t"), &w.push(&[]));
-    assert_eq!(server.connections.load(SeqCst), 1);
+    assert_eq!(server.connections(), 1);
     // ssh would ask for a password, for a passphrase, and whether to trust the host.
     for (key, known_hosts) in [("other-key", "known"), ("locked-key", "known"), ("key", "unknown")] {
         use_key(&w, key, known_hosts);

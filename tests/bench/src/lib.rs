@@ -2,6 +2,7 @@
 //!
 //! Run one with `cargo run --release -p kickoff-bench --bin AREA`.
 
+pub mod cases;
 pub mod link;
 pub mod repository;
 
@@ -29,6 +30,17 @@ pub fn time_with<I, R>(mut input: impl FnMut() -> I, mut run: impl FnMut(I) -> R
         drop(result);
     }
     median(times)
+}
+
+/// The result of one run, and its time.
+pub fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
+    let began = Instant::now();
+    (work(), began.elapsed())
+}
+
+/// A time as the tables spell it.
+pub fn milliseconds(time: Duration) -> String {
+    format!("{:.0} ms", time.as_secs_f64() * 1e3)
 }
 
 /// The middle one.

@@ -42,6 +42,7 @@ impl Kickoff {
 fn prepare(thread: &LockedThread, request: &Request) -> Result<Workspace> {
     let project =
         ProjectContext::new(thread.kickoff, Project::open(thread.kickoff, &request.project)?, request.layers.as_ref())?;
+    let _send = thread.kickoff.drafts.begin_send(project.location.repository.as_deref());
     let intent = Intent::of(&project, request)?;
     let mut record = thread.undo_release()?;
     if record.was_handed_out() || record.attempt().is_some() {
