@@ -1,5 +1,6 @@
 //! The command's words, wire formats and guards.
 
+mod finishing;
 mod hook;
 mod questions;
 mod run;
@@ -23,7 +24,8 @@ fn screen(w: &World, command: &mut Command) -> String {
         (r"\b([0-9a-f]{40}|[0-9a-f]{10})\b", "SHA"),
         (r"\b[0-9a-f]{32}\b", "TOKEN"),
         (r"\b[0-9a-f]{8}\b", "ID"),
-        (r" +[\d.]+ s\b", " AGE"),
+        (r" +(\d+ min \d+ s|\d+ min|[\d.]+ s)\b", " AGE"),
+        ("AGE +", "AGE  "),
         (r#""git":"[^"]*""#, r#""git":"…""#),
     ] {
         text = regex_lite::Regex::new(pattern).unwrap().replace_all(&text, with).into_owned();

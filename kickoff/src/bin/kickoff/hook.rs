@@ -43,7 +43,7 @@ pub fn run(Command::Claude: Command, invocation: &Invocation) -> Result<Answer> 
             if workspace.path != dunce::canonicalize(&worktree_path).unwrap_or(worktree_path.clone()) {
                 return Err(Error::invalid(format!("{} is no worktree of Kickoff's.", worktree_path.display())));
             }
-            // Released too, so that `clean` takes the branch of each subagent that committed nothing.
+            // Released too, so that gc takes the branch if nothing was committed to it.
             threads::archive(&workspace.thread_id, Worktree::Remove, invocation)
         }
     }

@@ -6,7 +6,7 @@ use clap::Args;
 use kickoff::{
     Result,
     protocol::WorkspaceState,
-    workspace::{Listing, WorkspaceSummary},
+    workspace::{ListOptions, Listing, WorkspaceSummary},
 };
 use unicode_width::UnicodeWidthStr;
 
@@ -21,19 +21,23 @@ pub struct List {
     /// Show every repository, removed threads and spares, as --json always does
     #[arg(long)]
     all: bool,
+    /// Add each thread's status to --json. People always get it
+    #[arg(long)]
+    status: bool,
     /// Measure each worktree
     #[arg(long)]
     size: bool,
 }
 
-pub fn run(List { all, size }: List, invocation: &Invocation) -> Result<Answer> {
-    let listing = invocation.kickoff.list(size)?;
-    let scope = if all { Scope::All } else { Scope::Current };
-    Answer::new(&listing, |listing| describe(listing, scope))
+pub fn run(List { all, status, size }: List, invocation: &Invocation) -> Result<Answer> {
+    let scope = if all || invocation.json { Scope::All } else { Scope::Current };
+    let options = ListOptions { sizes: size, status: status || !invocation.json, ..scope.options(invocation) };
+    let listing = invocation.kickoff.list_with(&options, &invocation.context())?;
+    Answer::new(&listing, |listing| describe(listing, scope, invocation))
 }
 
 pub fn of_this_repository(invocation: &Invocation) -> Result<Vec<WorkspaceSummary>> {
-    Ok(invocation.kickoff.list(false)?.workspaces)
+    Ok(invocation.kickoff.list_with(&Scope::Current.options(invocation), &invocation.context())?.workspaces)
 }
 
 /// What a person calls the thread, and can pass as a `THREAD`.
@@ -47,14 +51,17 @@ enum Scope {
     All,
 }
 
-fn describe(listing: &Listing, scope: Scope) -> String {
+impl Scope {
+    fn options(self, invocation: &Invocation) -> ListOptions {
+        let repository = (self == Self::Current).then(|| invocation.project.clone());
+        ListOptions { repository, ..ListOptions::default() }
+    }
+}
+
+fn describe(listing: &Listing, scope: Scope, invocation: &Invocation) -> String {
     let (shown, removed): (Vec<_>, Vec<_>) =
         listing.workspaces.iter().partition(|it| scope == Scope::All || it.state != WorkspaceState::Removed);
-    let mut lines = if shown.is_empty() {
-        vec!["There is no thread. To start one: kickoff run NAME -- COMMAND".to_owned()]
-    } else {
-        table(&shown, scope)
-    };
+    let mut lines = if shown.is_empty() { vec![no_thread(invocation).to_owned()] } else { table(&shown, scope) };
     if scope == Scope::All {
         let salvage = shown.iter().flat_map(|it| it.salvage.iter().map(|folder| (label(it), folder)));
         lines.extend(salvage.map(|(thread, folder)| format!("Saved files of {thread}: {}", short_path(folder))));
@@ -65,6 +72,13 @@ fn describe(listing: &Listing, scope: Scope) -> String {
     }
     lines.extend(listing.problems.iter().map(|problem| problem.message.clone()));
     lines.join("\n")
+}
+
+fn no_thread(invocation: &Invocation) -> &'static str {
+    match invocation.kickoff.list(false).is_ok_and(|listing| !listing.workspaces.is_empty()) {
+        true => "There is no thread here. --all shows other repositories, and removed threads.",
+        false => "There is no thread. To start one: kickoff run NAME -- COMMAND",
+    }
 }
 
 /// A column with no values is left out.
@@ -96,7 +110,15 @@ fn table(workspaces: &[&WorkspaceSummary], scope: Scope) -> Vec<String> {
 }
 
 fn status(workspace: &WorkspaceSummary) -> String {
-    workspace.state.to_string()
+    let mut words = Vec::from_iter((workspace.state != WorkspaceState::Ready).then(|| workspace.state.to_string()));
+    let Some(status) = &workspace.status else { return words.pop().unwrap_or("unknown".to_owned()) };
+    words.extend(status.running.then(|| "running".to_owned()));
+    words.extend(status.dirty.then(|| "dirty".to_owned()));
+    // After a squash, the commits are still ahead.
+    words.extend((status.ahead > 0 && !status.landed).then(|| format!("{} ahead", status.ahead)));
+    words.extend(status.landed.then(|| "landed".to_owned()));
+    words.extend((!workspace.isolated).then(|| "not isolated".to_owned()));
+    if words.is_empty() { "no changes".to_owned() } else { words.join(", ") }
 }
 
 fn size(bytes: i64) -> String {

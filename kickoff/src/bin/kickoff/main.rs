@@ -66,6 +66,11 @@ enum Command {
     List(list::List),
     /// Remove threads' worktrees, unless that could lose work. Their branches stay
     Remove(remove::Remove),
+    /// Drop a removed thread from the list, and free its id
+    Forget {
+        #[arg(add = shell::threads())]
+        thread: String,
+    },
     #[command(flatten)]
     Gc(gc::Command),
     #[command(flatten)]
@@ -102,6 +107,7 @@ fn run(cli: Cli) -> Result<Answer> {
         Command::Plan(options) => plan::run(options, &invocation),
         Command::List(options) => list::run(options, &invocation),
         Command::Remove(options) => remove::run(options, &invocation),
+        Command::Forget { thread } => remove::forget(&thread, &invocation),
         Command::Gc(command) => gc::run(command, &invocation),
         Command::Threads(command) => threads::run(command, &invocation),
         Command::Approve(options) => approve::run(options, &invocation),

@@ -1,9 +1,9 @@
-//! `kickoff remove`.
+//! `kickoff remove` and `forget`.
 
 use clap::Args;
 use kickoff::{
     Error, Result,
-    workspace::{Removed, WorkspaceSummary},
+    workspace::{KeepReason, KeepReasonKind, RemoveOptions, Removed, WorkspaceSummary},
 };
 use serde_json::json;
 
@@ -23,6 +23,9 @@ pub struct Remove {
     /// Save edits, untracked files and commits, and then remove it
     #[arg(long)]
     force: bool,
+    /// Do not run the project's teardown
+    #[arg(long)]
+    skip_teardown: bool,
 }
 
 pub fn run(options: Remove, invocation: &Invocation) -> Result<Answer> {
@@ -31,25 +34,23 @@ pub fn run(options: Remove, invocation: &Invocation) -> Result<Answer> {
     }
     // All are looked up first: a mistyped name then removes nothing, and `.` is still there.
     let mut workspaces: Vec<WorkspaceSummary> = Vec::new();
+    let mut given = Vec::new();
     for thread in &options.threads {
         let found = invocation.find(thread)?;
         if workspaces.iter().all(|it| it.thread_id != found.thread_id) {
             workspaces.push(found);
+            given.push(thread);
         }
     }
-    let mut outcomes = shell::from_outside(invocation, |invocation| {
+    let how = RemoveOptions { force: options.force, skip_teardown: options.skip_teardown, ..RemoveOptions::default() };
+    let mut outcomes: Vec<_> = shell::from_outside(invocation, |invocation| {
         with_progress(invocation, "removing", |kickoff| {
-            let context = invocation.context();
-            let remove = |it: &WorkspaceSummary| match options.force {
-                true => kickoff.force_remove(&it.thread_id, &context),
-                false => kickoff.remove(&it.thread_id, &context),
-            };
-            workspaces.iter().map(remove).collect::<Vec<_>>()
+            workspaces.iter().map(|it| kickoff.remove_with(&it.thread_id, &how, &invocation.context())).collect()
         })
     });
-    for (outcome, workspace) in outcomes.iter_mut().zip(&workspaces) {
-        if let (Err(error), false) = (outcome, invocation.json) {
-            error.message = describe_refusal(error, workspace);
+    for (outcome, thread) in outcomes.iter_mut().zip(given).filter(|_| !invocation.json) {
+        if let Err(error) = outcome {
+            error.message = describe_refusal(error, thread, &how);
         }
     }
     if options.threads.len() == 1 {
@@ -70,7 +71,9 @@ fn answer_for_several(
         (result["error"], result["errors"]) = (json!(first), json!(errors));
     }
     if !invocation.json {
-        errors.iter().for_each(|error| tell(&format!("{}: {}", error.code, error.message)));
+        for (outcome, workspace) in outcomes.iter().zip(workspaces) {
+            outcome.as_ref().err().into_iter().for_each(|error| tell(&format!("{}: {error}", label(workspace))));
+        }
     }
     let removed =
         outcomes.iter().zip(workspaces).filter_map(|(it, workspace)| Some(describe(it.as_ref().ok()?, workspace)));
@@ -79,20 +82,38 @@ fn answer_for_several(
 }
 
 fn describe(removed: &Removed, workspace: &WorkspaceSummary) -> String {
-    let mut text = format!("Removed {}.", label(workspace));
-    text.extend(removed.branch.iter().map(|branch| format!(" The branch {branch} stays.")));
+    let mut text = format!("Removed {}.{}", label(workspace), what_stays(&removed.branch, &removed.saved_refs));
     text += &saved_files(&removed.salvage);
-    text.extend(removed.saved_refs.iter().map(|name| format!("\n  Saved commits: {name}")));
+    let running = removed.running.iter().map(|it| format!("\n  Still running there: {} (process {})", it.name, it.pid));
+    text.extend(running.chain(removed.warnings.iter().map(|warning| format!("\n  {warning}"))));
     text
 }
 
-fn describe_refusal(error: &Error, workspace: &WorkspaceSummary) -> String {
-    let mut text = with_output(error);
-    if error.detail.get("forceable") == Some(&true.into()) {
-        text += &format!(
-            "\nTo save all of that and remove it: {}",
-            kickoff_command(&["remove", label(workspace), "--force"])
-        );
+fn describe_refusal(error: &Error, thread: &str, tried: &RemoveOptions) -> String {
+    let teardown_failed = KeepReason::of(error).iter().any(|reason| reason.kind == KeepReasonKind::TeardownFailed);
+    let can_force = !tried.force && error.detail.get("forceable") == Some(&true.into());
+    let mut words = vec!["remove", thread];
+    words.extend((tried.force || can_force).then_some("--force"));
+    words.extend((tried.skip_teardown || teardown_failed).then_some("--skip-teardown"));
+    match (teardown_failed, can_force) {
+        (true, _) => format!("{}\nTo remove it without teardown: {}", with_output(error), kickoff_command(&words)),
+        (_, true) => format!("{error}\nTo save all of that and remove it: {}", kickoff_command(&words)),
+        _ => with_output(error),
     }
-    text
+}
+
+pub fn forget(thread: &str, invocation: &Invocation) -> Result<Answer> {
+    let workspace = invocation.find(thread)?;
+    let forgotten = invocation.kickoff.forget(&workspace.thread_id, &invocation.context()).map_err(|mut error| {
+        if error.detail.contains_key("salvage") && !invocation.json {
+            error.message += &format!("\nTo delete those files: {}", kickoff_command(&["delete-salvage", thread]));
+        }
+        error
+    })?;
+    Answer::new(&forgotten, |it| format!("Forgot {}.{}", label(&workspace), what_stays(&it.branch, &it.saved_refs)))
+}
+
+fn what_stays(branch: &Option<String>, saved_refs: &[String]) -> String {
+    let branch = branch.iter().map(|branch| format!(" The branch {branch} stays."));
+    branch.chain(saved_refs.iter().map(|name| format!("\n  Saved commits: {name}"))).collect()
 }
