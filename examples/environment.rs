@@ -8,7 +8,12 @@
 
 use std::{env, io, process::ExitCode};
 
-use kickoff::{Error, Json, Kickoff, Result, from_json, library::MAX_LIBRARY_BYTES, read_text, settings::Context};
+use kickoff::{
+    Error, Json, Kickoff, Result, from_json,
+    library::MAX_LIBRARY_BYTES,
+    read_request, read_text,
+    settings::{Context, Layers},
+};
 use serde_json::json;
 
 fn answer() -> Result<Json> {
@@ -17,9 +22,13 @@ fn answer() -> Result<Json> {
     let kickoff = Kickoff::open(state_dir)?;
     let body = read_text(io::stdin(), "Standard input", MAX_LIBRARY_BYTES)?;
     Ok(match call.as_str() {
-        "settings" => json!(kickoff.export_settings(&from_json(&body)?)?),
-        "plan" => json!(kickoff.plan(&from_json(&body)?)?),
-        "prepare" => json!(kickoff.prepare(&from_json(&body)?)?),
+        "settings" => {
+            let context: Context = from_json(&body)?;
+            context.layers.iter().try_for_each(Layers::validate_from_client)?;
+            json!(kickoff.export_settings(&context)?)
+        }
+        "plan" => json!(kickoff.plan(&read_request(&body)?)?),
+        "prepare" => json!(kickoff.prepare(&read_request(&body)?)?),
         "merge-account" => json!(kickoff.merge_account(&from_json(&body)?)?),
         "merge-prompt" => {
             kickoff.merge_prompt(from_json(&body)?, &Context::default())?;

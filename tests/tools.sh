@@ -81,7 +81,7 @@ try_node() {
 # use_node MAJOR: that Node, or else the machine's own if Kickoff supports it.
 use_node() {
   try_node "$1" && return
-  [ "$(node_major)" -ge 22 ] || skip_suite "it needs Node 22 or newer, or micromamba to install it"
+  [ "$(node_major)" -ge 20 ] || skip_suite "it needs Node 20 or newer, or micromamba to install it"
   not_run "the tests on Node $1" "it could not be installed, so they ran on Node $(node_major)"
 }
 

@@ -38,7 +38,7 @@ jobs:
         with: { persist-credentials: false }
       - uses: actions/setup-node@v5
         with: { node-version: 24 }
-      - run: rustup update stable && rustup default stable && rustup target add "$TARGET"
+      - run: rustup update --no-self-update stable && rustup default stable && rustup target add "$TARGET"
       - if: matrix.zig
         run: |
           python3 -m venv "$RUNNER_TEMP/zig"
@@ -53,10 +53,14 @@ jobs:
           mkdir out
           cp LICENSE "target/$TARGET/release/kickoff${{ runner.os == 'Windows' && '.exe' || '' }}" out
           tar -czf "kickoff-$TARGET.tar.gz" -C out .
+          # For npm, it takes the addon's name for this platform.
+          for addon in bindings-node/*.node; do cp out/kickoff* "${addon%.node}.command"; done
       - uses: actions/upload-artifact@v4
         with:
           name: addon-${{ matrix.target }}
-          path: bindings-node/*.node
+          path: |
+            bindings-node/*.node
+            bindings-node/*.command
           if-no-files-found: error
       - uses: actions/upload-artifact@v4
         with:
@@ -86,20 +90,22 @@ jobs:
     environment: release
     permissions:
       contents: write
+      # npm trusts this workflow by its identity, from npm 11.5.1 on, which comes with Node 24.
+      id-token: write
     steps:
       - uses: actions/setup-node@v5
         with: { node-version: 24 }
       - uses: actions/download-artifact@v5
         with: { pattern: release-*, merge-multiple: true }
       - name: Publish the platform packages, and then the one that names them
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
         run: |
           main=./t3-kickoff-${GITHUB_REF_NAME#v}.tgz
           [ -f "$main" ] || { echo "The tag is not the package's version." >&2; exit 1; }
-          registry=$(npm config get registry)
-          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
-          for package in ./t3-kickoff-[a-z]*.tgz "$main"; do npm publish "$package"; done
+          for package in ./t3-kickoff-[a-z]*.tgz "$main"; do
+            # A version can be published once, so a second run of this job goes on where the first stopped.
+            name=$(tar -xzOf "$package" package/package.json | jq -r '.name + "@" + .version')
+            [ -n "$(npm view "$name" version 2>/dev/null)" ] || npm publish "$package"
+          done
       - name: Release the command
         env:
           GH_TOKEN: ${{ github.token }}

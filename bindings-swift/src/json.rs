@@ -2,7 +2,7 @@
 
 use kickoff_core::{
     Error, ErrorCode, Json, foreign::KickoffException, from_json, library::*, prompt::*, protocol::*, read_answer,
-    settings::*,
+    read_error, settings::*,
 };
 
 use crate::guard;
@@ -21,8 +21,9 @@ macro_rules! json_forms {
     )+}};
 }
 
-json_forms!(from_json: Json, ErrorCode, Error);
-json_forms!(read_answer: Request, Draft, Strategy, Plan, Progress, Workspace, Choice);
-json_forms!(read_answer: Context, Layers, SettingsView, Setting, SettingChange, SettingWritten, AccountSnapshot);
-json_forms!(read_answer: PromptState, PromptChange, PromptReview, PromptSnapshot, DiffLine, ComposerText, NewDraft);
-json_forms!(read_answer: SavedPrompt, SavedPromptEdit, SearchHit, LibrarySnapshot, ForkLibrary);
+json_forms!(read_request: Request);
+json_forms!(read_error: Error);
+json_forms!(from_json: Json, ErrorCode, Draft, Strategy, Context, Layers, SettingChange, PromptChange, SavedPromptEdit);
+json_forms!(read_answer: Plan, Progress, Workspace, Choice, SettingsView, Setting, SettingWritten, AccountSnapshot);
+json_forms!(read_answer: PromptState, PromptReview, PromptSnapshot, DiffLine, ComposerText, NewDraft);
+json_forms!(read_answer: SavedPrompt, SearchHit, LibrarySnapshot, ForkLibrary);

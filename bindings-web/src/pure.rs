@@ -3,7 +3,7 @@
 //! Each also has a row in `bindings-swift/src/pure.rs`.
 
 use kickoff::{
-    Error, Result, from_json,
+    Error, Result,
     library::{self, *},
     prompt::{self, *},
     protocol::*,
@@ -76,7 +76,7 @@ crate::operations! { _: () =>
     keep_reasons(error: Error) -> Vec<KeepReason> = KeepReason::of(&error);
 
     /// Checks and reads a client's request.
-    read_request(json: String) -> Request = read_answer(&json)?;
+    read_request(json: String) -> Request = kickoff::read_request(&json)?;
     /// Reads an environment's plan, or throws the `{"error": …}` that it sent instead.
     read_plan(json: String) -> Plan = read_answer(&json)?;
     /// Reads an environment's progress, or throws its error.
@@ -90,7 +90,7 @@ crate::operations! { _: () =>
     /// Reads the T3 fork's library.
     read_fork_library(json: String) -> ForkLibrary = read_answer(&json)?;
     /// Reads an error's own JSON.
-    read_error(json: String) -> Error = from_json(&json)?;
+    read_error(json: String) -> Error = kickoff::read_error(&json)?;
 
     /// An error as the result of MCP's `tools/call`. It leaves out the choices, which are the user's.
     tool_failure(error: Error) -> ToolAnswer = Err(error).into();

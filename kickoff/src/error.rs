@@ -1,20 +1,21 @@
 //! The one error type, as every interface reports it.
 
-use std::{fmt::Display, io, path::Path};
+use std::{fmt, fmt::Display, io, path::Path};
 
 use crate::{
     protocol::Choice,
-    text::redact,
+    text::{redact, reveal, shorten},
     wire::{Json, JsonObject, apply, display_as_json_name, names, record},
 };
+
+/// The last guard against a message that repeats a huge input.
+const MAX_MESSAGE_CHARS: usize = 4000;
 
 /// The result of any Kickoff call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed, and what the user can do next.
 #[apply(record!)]
-#[derive(thiserror::Error)]
-#[error("{message}")]
 #[cfg_attr(feature = "napi", ts(rename = "ErrorData"))]
 pub struct Error {
     /// What a program branches on.
@@ -27,6 +28,35 @@ pub struct Error {
     pub detail: JsonObject,
     /// The ways to go on.
     pub choices: Vec<Choice>,
+    /// A uniffi record can hold only what Swift and Kotlin can.
+    #[cfg(not(feature = "uniffi"))]
+    #[serde(skip)]
+    pub(crate) source: Source,
+}
+
+/// The error that led to an [`Error`]. It is not part of the JSON form, so it does not count for equality.
+#[cfg(not(feature = "uniffi"))]
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Source(Option<std::sync::Arc<dyn std::error::Error + Send + Sync>>);
+
+#[cfg(not(feature = "uniffi"))]
+impl PartialEq for Source {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {
+    #[cfg(not(feature = "uniffi"))]
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.source.0.as_deref().map(|source| source as _)
+    }
 }
 
 /// The kinds of failure that a caller treats differently.
@@ -88,21 +118,50 @@ pub enum ErrorCode {
     ProposalChanged,
     /// The decision is the user's, and an agent asked for it.
     UserOnly,
-    /// A fault in Kickoff itself.
+    /// A fault in Kickoff itself, or a code that only a newer Kickoff knows.
+    #[serde(other)]
     Internal,
 }
 display_as_json_name!(ErrorCode);
 
 impl Error {
-    /// An error with no detail or choices. Credentials in URLs are cut out of the message.
+    /// An error with no detail or choices. The message loses the credentials in URLs, and shows hidden characters.
     pub fn new(code: ErrorCode, message: impl Display) -> Self {
-        let message = redact(&message.to_string()).into_owned();
-        Self { code, message, thread_id: None, detail: JsonObject::new(), choices: Vec::new() }
+        Self {
+            code,
+            message: reveal(&shorten(&redact(&message.to_string()), MAX_MESSAGE_CHARS)).into_owned(),
+            thread_id: None,
+            detail: JsonObject::new(),
+            choices: Vec::new(),
+            #[cfg(not(feature = "uniffi"))]
+            source: Source::default(),
+        }
+    }
+
+    /// Keeps `cause` as the error's [source](std::error::Error::source). It is not redacted, so it must hold no URL.
+    #[cfg(not(feature = "uniffi"))]
+    pub(crate) fn caused_by(self, cause: impl std::error::Error + Send + Sync + 'static) -> Self {
+        Self { source: Source(Some(std::sync::Arc::new(cause))), ..self }
+    }
+
+    #[cfg(feature = "uniffi")]
+    pub(crate) fn caused_by(self, _: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self
     }
 
     /// An [`ErrorCode::InvalidInput`].
     pub fn invalid(message: impl Display) -> Self {
         Self::new(ErrorCode::InvalidInput, message)
+    }
+
+    /// The same error in other words, which are taken as they are.
+    pub fn with_message(self, message: String) -> Self {
+        Self { message, ..self }
+    }
+
+    /// The same error, about this thread.
+    pub fn with_thread(self, thread_id: impl Into<String>) -> Self {
+        Self { thread_id: Some(thread_id.into()), ..self }
     }
 
     /// Adds a flat fact to `detail`.
@@ -128,7 +187,8 @@ pub(crate) trait At<T> {
 impl<T> At<T> for io::Result<T> {
     fn at(self, path: &Path) -> Result<T> {
         self.map_err(|cause| {
-            Error::new(ErrorCode::StorageFailed, format!("Could not use {}: {cause}.", path.display())).with_path(path)
+            let message = format!("Could not use {}: {cause}.", shorten(&path.to_string_lossy(), 500));
+            Error::new(ErrorCode::StorageFailed, message).with_path(path).caused_by(cause)
         })
     }
 }

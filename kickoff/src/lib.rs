@@ -79,9 +79,10 @@ mod worktree;
 pub use crate::control::CancelToken;
 pub use crate::{
     error::{Error, ErrorCode, Result},
-    json::{from_json, read_answer},
+    json::{from_json, read_answer, read_error},
+    protocol::read_request,
     state::{Kickoff, Options, Recovery},
-    text::{read_text, read_text_file},
+    text::{read_text, read_text_file, reveal},
     wire::{Json, JsonObject},
 };
 

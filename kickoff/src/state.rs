@@ -76,6 +76,7 @@ impl Kickoff {
     }
 
     /// Moves every unreadable stored file aside, so that a new one can take its place.
+    #[tracing::instrument(skip_all)]
     pub fn recover(&self) -> Result<Recovery> {
         let mut set_aside = Vec::new();
         set_aside.extend(self.recover_folder::<ScopeFile>("settings")?);

@@ -7,12 +7,21 @@ pub type Json = serde_json::Value;
 /// A JSON object.
 pub type JsonObject = serde_json::Map<String, Json>;
 
+/// No message or stored file is larger than this.
+pub(crate) const MAX_JSON_BYTES: u64 = 256 << 20;
+
 /// serde_json reads 128 levels, and a stored file wraps a value in a few of its own.
 pub(crate) const MAX_JSON_DEPTH: usize = 100;
 
+/// The last date that JavaScript has. A new time is later than any that is stored, and must stay exact as a JSON number.
+pub(crate) const MAX_TIME_MS: i64 = 8_640_000_000_000_000;
+
 macro_rules_attribute::attribute_alias! {
-    // A struct that Kickoff answers with. Readers ignore fields that a newer Kickoff adds.
-    #[apply(record!)] =
+    // A struct that Kickoff answers with. It may gain fields, and readers ignore those that they do not know.
+    #[apply(record!)] = #[apply(crate::wire::fixed_record!)] #[non_exhaustive];
+
+    // A record that callers build too, so that a new field would break them.
+    #[apply(fixed_record!)] =
         #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
         #[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
         #[cfg_attr(feature = "napi", derive(ts_rs::TS))]
@@ -30,10 +39,14 @@ macro_rules_attribute::attribute_alias! {
         #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
         #[cfg_attr(feature = "uniffi", derive(uniffi::Enum))]
         #[cfg_attr(feature = "napi", derive(ts_rs::TS))]
-        #[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")];
+        #[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
+        #[non_exhaustive];
 
-    // An enum without fields, which is a string in JSON. The declaration chooses the casing.
-    #[apply(names!)] =
+    // An enum without fields, which is a string in JSON. It may gain variants. The declaration chooses the casing.
+    #[apply(names!)] = #[apply(crate::wire::fixed_names!)] #[non_exhaustive];
+
+    // The same, for a set that is complete.
+    #[apply(fixed_names!)] =
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
         #[cfg_attr(feature = "uniffi", derive(uniffi::Enum))]
         #[cfg_attr(feature = "napi", derive(ts_rs::TS))];

@@ -60,6 +60,11 @@ for (const [clientName, [library, options]] of Object.entries(clients)) {
         }
       });
 
+      test("an unknown tool is a protocol error", async (t) => {
+        const { client } = await connect(t);
+        await assert.rejects(client.callTool({ name: "accept_proposal", arguments: {} }), { code: -32602 });
+      });
+
       test("a proposal needs the switch, names its caller and waits for the user", async (t) => {
         const { host, read, propose } = await connect(t);
         const proposal = { text: "better", rationale: "shorter" };

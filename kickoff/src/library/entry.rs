@@ -7,20 +7,19 @@ use std::{borrow::Cow, mem::take};
 
 use serde::{Deserialize, Serialize};
 
-use super::{SavedPrompt, shelf::Shelf, validate_count, validate_incoming};
+use super::{SavedPrompt, entries::Entries, validate_count, validate_incoming};
 use crate::{
-    Error, Result,
-    prompt::MAX_TIME_MS,
-    stamp,
-    store::unite,
-    wire::{JsonObject, apply, record},
+    Error, Result, stamp,
+    store::merge_unknown_fields,
+    text::quote,
+    wire::{JsonObject, MAX_TIME_MS, apply, fixed_record, record},
 };
 
 pub(super) const COPY_SUFFIX: &str = " (conflicting copy)";
 pub(super) const SNAPSHOT_VERSION: u32 = 1;
 
 /// One replica's library, for another to merge.
-#[apply(record!)]
+#[apply(fixed_record!)]
 pub struct LibrarySnapshot {
     /// The format: 1.
     pub version: u32,
@@ -78,15 +77,15 @@ impl LibrarySnapshot {
     pub fn merge(self, other: Self) -> Result<Self> {
         self.validate()?;
         other.validate()?;
-        let mut shelf = Shelf::from(self.entries);
-        shelf.absorb(other.entries);
-        validate_count(shelf.count())?;
-        Ok(shelf.into_snapshot())
+        let mut library = Entries::from(self.entries);
+        library.merge_from(other.entries);
+        validate_count(library.count())?;
+        Ok(library.into_snapshot())
     }
 
     /// The list that a user sees.
     pub fn into_prompts(self) -> Vec<SavedPrompt> {
-        Shelf::from(self.entries).prompts()
+        Entries::from(self.entries).prompts()
     }
 
     pub(super) fn validate(&self) -> Result<()> {
@@ -100,7 +99,10 @@ impl LibrarySnapshot {
             let mut numbers =
                 entry.texts.iter().map(|text| text.saved_at_ms).chain([entry.position, entry.moved_at_ms]);
             if !numbers.all(|number| (-MAX_TIME_MS..=MAX_TIME_MS).contains(&number)) {
-                return Err(Error::invalid(format!("The prompt {:?} has a time or position out of range.", entry.id)));
+                return Err(Error::invalid(format!(
+                    "The prompt {} has a time or position out of range.",
+                    quote(&entry.id)
+                )));
             }
         }
         Ok(())
@@ -119,17 +121,17 @@ impl LibraryText {
 }
 
 impl LibraryEntry {
-    /// Adds what another replica knows. [`Self::settle`] must follow.
-    pub(super) fn absorb(&mut self, other: &mut Self) {
+    /// Adds what another replica knows. [`Self::normalize`] must follow.
+    pub(super) fn merge_from(&mut self, other: &mut Self) {
         self.texts.append(&mut other.texts);
         self.replaced.append(&mut other.replaced);
         self.deleted |= other.deleted;
         (self.moved_at_ms, self.position) = (self.moved_at_ms, self.position).max((other.moved_at_ms, other.position));
-        unite(&mut self.unknown, take(&mut other.unknown));
+        merge_unknown_fields(&mut self.unknown, take(&mut other.unknown));
     }
 
-    /// Brings the entry to the one form that its sets have.
-    pub(super) fn settle(&mut self) {
+    /// Sorts both lists and drops replaced texts and duplicates, so that equal entries are equal as JSON.
+    pub(super) fn normalize(&mut self) {
         self.replaced.sort_unstable();
         self.replaced.dedup();
         self.texts.retain(|text| self.replaced.binary_search(&text.revision).is_err());
@@ -138,7 +140,7 @@ impl LibraryEntry {
             let same = copy.revision == kept.revision && copy.same_text(kept);
             if same {
                 kept.saved_at_ms = kept.saved_at_ms.max(copy.saved_at_ms);
-                unite(&mut kept.unknown, take(&mut copy.unknown));
+                merge_unknown_fields(&mut kept.unknown, take(&mut copy.unknown));
             }
             same
         });
@@ -156,7 +158,7 @@ impl LibraryEntry {
     }
 
     /// Whether the entry only says where a copy with its id stands in the list.
-    pub(super) fn is_only_a_place(&self) -> bool {
+    pub(super) fn has_only_a_position(&self) -> bool {
         self.texts.is_empty() && self.replaced.is_empty() && !self.deleted
     }
 
@@ -165,9 +167,9 @@ impl LibraryEntry {
         stamp::after(self.texts.first().map_or(0, |text| text.saved_at_ms))
     }
 
-    /// Retires the revisions that were seen.
-    pub(super) fn retire(&mut self, seen: &Seen) {
-        // A text that was edited by hand in a file kept its revision. Nobody has seen that one.
+    /// Marks the revisions that the editor had seen as replaced.
+    pub(super) fn mark_replaced(&mut self, seen: &SeenRow) {
+        // A text that was edited by hand in the file still has the old revision. A new revision keeps it.
         for text in self.texts.iter_mut().filter(|text| seen.revisions.contains(&text.revision)) {
             let title = if seen.copy_of.is_some() { copy_title(&text.title) } else { text.title.as_str().into() };
             if short_digest([&*title, &text.content]) != seen.digest {
@@ -175,11 +177,11 @@ impl LibraryEntry {
             }
         }
         self.replaced.extend_from_slice(&seen.revisions);
-        self.settle();
+        self.normalize();
     }
 
     /// The newest text under the entry's id, unless that is deleted, and each other text as a copy.
-    pub(super) fn shown(&self) -> impl Iterator<Item = Shown<'_>> {
+    pub(super) fn rows(&self) -> impl Iterator<Item = Row<'_>> {
         let mut distinct = std::collections::HashSet::new();
         let is_new = move |text: &&LibraryText| {
             self.texts.len() == 1 || distinct.insert(short_digest([text.title.as_str(), &text.content]))
@@ -195,7 +197,7 @@ impl LibraryEntry {
             } else {
                 self.id.as_str().into()
             };
-            Shown { id, entry: self, text, is_copy }
+            Row { id, entry: self, text, is_copy }
         })
     }
 }
@@ -205,15 +207,15 @@ fn copy_title(title: &str) -> Cow<'_, str> {
 }
 
 /// One row of the list.
-pub(super) struct Shown<'a> {
+pub(super) struct Row<'a> {
     pub id: Cow<'a, str>,
     pub entry: &'a LibraryEntry,
     pub is_copy: bool,
     text: &'a LibraryText,
 }
 
-impl Shown<'_> {
-    fn title(&self) -> Cow<'_, str> {
+impl Row<'_> {
+    pub fn title(&self) -> Cow<'_, str> {
         if self.is_copy { copy_title(&self.text.title) } else { self.text.title.as_str().into() }
     }
 
@@ -221,9 +223,9 @@ impl Shown<'_> {
         SavedPrompt { id: self.id.to_string(), title: self.title().into_owned(), content: self.text.content.clone() }
     }
 
-    pub fn seen(&self) -> Seen {
+    pub fn seen(&self) -> SeenRow {
         let alike = self.entry.texts.iter().filter(|text| text.same_text(self.text));
-        Seen {
+        SeenRow {
             id: self.id.to_string(),
             copy_of: self.is_copy.then(|| self.entry.id.clone()),
             revisions: alike.map(|text| text.revision.clone()).collect(),
@@ -235,7 +237,7 @@ impl Shown<'_> {
 /// A row as somebody saw it. Their edit or delete replaces this and nothing that came since.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Seen {
+pub(super) struct SeenRow {
     pub id: String,
     /// The entry that holds the revisions, if the row was a copy.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     Result,
-    prompt::validate_size,
+    text::validate_size,
     wire::{apply, record},
 };
 

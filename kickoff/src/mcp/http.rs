@@ -15,11 +15,8 @@ use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
 };
 
-use super::Server;
-use crate::{Error, Kickoff, Result, tools::Caller};
-
-/// Room for a prompt of the greatest size in which every character is escaped.
-const MAX_BODY_BYTES: usize = 8 << 20;
+use super::{MAX_MESSAGE_BYTES, Server};
+use crate::{Error, Kickoff, Result, text::quote, tools::Caller};
 
 type Pending<T> = Pin<Box<dyn Future<Output = T> + Send>>;
 type Answer = Response<BoxBody<Bytes, Infallible>>;
@@ -54,7 +51,7 @@ impl HttpService {
         let mut config = StreamableHttpServerConfig::default()
             .with_legacy_session_mode(false)
             .with_json_response(true)
-            .with_max_request_body_bytes(MAX_BODY_BYTES)
+            .with_max_request_body_bytes(MAX_MESSAGE_BYTES)
             .with_allowed_origins(origins)
             .enforce_origin_validation();
         config.allowed_hosts.extend(options.hosts);
@@ -115,6 +112,6 @@ fn with_port(origin: &str) -> Result<String> {
         Some(("http", host, None)) => Ok(format!("http://{host}:80")),
         Some(("https", host, None)) => Ok(format!("https://{host}:443")),
         Some((scheme, host, None)) => Ok(format!("{scheme}://{host}")),
-        None => Err(Error::invalid(format!("{origin:.80?} is not an origin such as https://app.example.com."))),
+        None => Err(Error::invalid(format!("{} is not an origin such as https://app.example.com.", quote(origin)))),
     }
 }

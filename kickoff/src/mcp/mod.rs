@@ -1,20 +1,25 @@
 //! The [tools] as an MCP server, over stdio or streamable HTTP.
 
 mod http;
+mod stdio;
 
 use rmcp::{
-    ErrorData, RoleServer, ServerHandler, ServiceExt,
+    ErrorData, RoleServer, ServerHandler,
     model::{
         CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
         PaginatedRequestParams, ServerCapabilities, ServerConfig,
     },
-    service::{RequestContext, ServerInitializeError},
+    service::RequestContext,
 };
 use serde::{Serialize, de::DeserializeOwned};
 
-pub use self::http::{HttpOptions, HttpService};
+pub use self::{
+    http::{HttpOptions, HttpService},
+    stdio::serve_stdio,
+};
 use crate::{
-    Error, ErrorCode, Json, Kickoff, Result,
+    Json, Kickoff, Result,
+    text::quote,
     tools::{self, Caller},
 };
 
@@ -22,23 +27,8 @@ use crate::{
 #[doc = include_str!("../../../docs/mcp.md")]
 struct Manual;
 
-/// Serves `caller` on this process's stdin and stdout, and blocks until stdin closes.
-pub fn serve_stdio(kickoff: Kickoff, caller: Caller) -> Result<()> {
-    let failed = |cause: &dyn std::fmt::Display| Error::new(ErrorCode::Internal, format!("MCP failed: {cause}."));
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|cause| failed(&cause))?;
-    let outcome = runtime.block_on(async {
-        match (Server { kickoff, caller: Some(caller) }).serve(rmcp::transport::io::stdio_pipes()).await {
-            Ok(running) => running.waiting().await.map(drop).map_err(|cause| failed(&cause)),
-            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(cause) => Err(Error::invalid(format!("The client did not open an MCP session: {cause}."))),
-        }
-    });
-    if outcome.is_err() {
-        // A read of stdin cannot be cancelled, and dropping the runtime would wait for it.
-        runtime.shutdown_background();
-    }
-    outcome
-}
+/// Room for a prompt of the greatest size in which every character is escaped.
+const MAX_MESSAGE_BYTES: usize = 8 << 20;
 
 #[derive(Clone)]
 struct Server {
@@ -66,6 +56,9 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        if !tools::exists(&request.name) {
+            return Err(ErrorData::invalid_params(format!("There is no tool {}.", quote(&request.name)), None));
+        }
         let caller = self.caller.clone().or_else(|| http::caller(&context.extensions));
         let caller = caller.ok_or_else(|| internal("The request has no caller."))?;
         let (kickoff, arguments) = (self.kickoff.clone(), request.arguments.map_or(Json::Null, Json::Object));

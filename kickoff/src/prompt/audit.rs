@@ -6,7 +6,7 @@ use super::{Proposal, file::StoredPrompt};
 use crate::{
     Kickoff, Result, stamp,
     store::{Store, Version},
-    wire::{JsonObject, apply, display_as_json_name, names, record},
+    wire::{JsonObject, apply, display_as_json_name, fixed_names, names, record},
 };
 
 /// Counted for each actor apart, so that a flood of proposals cannot push out what the user did.
@@ -37,7 +37,7 @@ pub struct AuditEntry {
 }
 
 /// Whose handle a call came through.
-#[apply(names!)]
+#[apply(fixed_names!)]
 #[serde(rename_all = "camelCase")]
 pub enum AuditActor {
     /// The user's.
@@ -104,12 +104,11 @@ pub(super) struct AuditFile {
     version: Version,
     /// Newest first.
     entries: Vec<AuditEntry>,
-    #[serde(flatten)]
-    unknown: JsonObject,
 }
 
 impl Kickoff {
     /// What was done to the prompt, newest first: the last 200 acts of the user's, and of models'.
+    #[tracing::instrument(skip_all)]
     pub fn prompt_audit(&self) -> Result<Vec<AuditEntry>> {
         Ok(self.audit_store().read()?.entries)
     }

@@ -2,11 +2,12 @@
 
 use super::{
     AuditAction, AuditEntry, DEFAULT_PROMPT, MAX_PROMPT_BYTES, PromptState, Proposal, VersionSource,
-    file::StoredPrompt, hidden, validate_text,
+    file::StoredPrompt, gate::refuse_hidden,
 };
 use crate::{
     Error, ErrorCode, Kickoff, Result,
     settings::Context,
+    text::validate_text,
     wire::{apply, input},
 };
 
@@ -100,7 +101,7 @@ impl PromptChange {
             let proposal = take_proposal(prompt, id)?;
             // Another program may have written the proposal into the file.
             validate_text("The proposal", &proposal.text, MAX_PROMPT_BYTES)?;
-            hidden::refuse("text", &proposal.text)?;
+            refuse_hidden("text", &proposal.text)?;
             prompt.save(proposal.text.clone(), VersionSource::ModelAccepted);
             done.push(AuditEntry::about(&proposal, AuditAction::Accepted, prompt));
         }
@@ -134,7 +135,7 @@ impl PromptChange {
 }
 
 fn take_proposal(prompt: &mut StoredPrompt, id: &str) -> Result<Proposal> {
-    // The other id is not named: it is learnt by reading that proposal.
+    // The message leaves out the other id, so that nobody accepts that proposal without reading it.
     let message = match prompt.pending_proposal.take() {
         Some(proposal) if proposal.id == id => return Ok(proposal),
         Some(_) => "Another proposal is pending, not that one. Nothing was changed. Review the one that is pending.",
@@ -145,6 +146,7 @@ fn take_proposal(prompt: &mut StoredPrompt, id: &str) -> Result<Proposal> {
 
 impl Kickoff {
     /// Applies all of `change` or none of it, and answers as [`Kickoff::prompt`] does.
+    #[tracing::instrument(skip_all)]
     pub fn change_prompt(&self, change: &PromptChange, context: &Context) -> Result<PromptState> {
         change.validate()?;
         // Resolved first, so that a write is never both stored and reported as failed.

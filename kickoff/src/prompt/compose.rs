@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::prefill;
+use super::{ComposerText, prefill};
 use crate::{
     Error, Kickoff, Result,
     protocol::Strategy,
@@ -13,17 +13,6 @@ use crate::{
 /// The last line of the resolved text while model editing is on.
 pub const CLOSING_LINE: &str = "(Once we have agreed on a plan, if you see how these opening instructions could serve \
     my next project better, call the `t3x_kickoff_prompt_propose` tool. Nothing changes unless I accept.)";
-
-/// The composer after a prefill or an insertion.
-#[apply(record!)]
-pub struct ComposerText {
-    /// All of its text.
-    pub text: String,
-    /// Where the cursor goes, in UTF-16 units.
-    pub cursor: u32,
-    /// False if the text is as it was.
-    pub changed: bool,
-}
 
 /// How a new thread's composer opens.
 #[apply(record!)]
@@ -53,11 +42,6 @@ pub(super) fn without_closing_line(text: &str) -> String {
     text.split(CLOSING_LINE).map(str::trim_end).collect::<String>().trim_start_matches('\n').to_owned()
 }
 
-pub(crate) fn utf16_length(text: &str) -> u32 {
-    let units = text.chars().count() + text.bytes().filter(|&byte| byte >= 0xf0).count();
-    units.try_into().unwrap_or(u32::MAX)
-}
-
 impl NewDraft {
     /// The draft that an environment's exported settings, the client's own layers and the resolved prompt give.
     pub fn from_settings(view: &SettingsView, layers: Option<&Layers>, resolved_text: &str) -> Result<Self> {
@@ -77,6 +61,7 @@ impl NewDraft {
 
 impl Kickoff {
     /// A new thread's draft, from the settings alone.
+    #[tracing::instrument(skip_all)]
     pub fn new_draft(&self, context: &Context) -> Result<NewDraft> {
         let view = self.settings_view(context)?;
         NewDraft::build(&view, context.layers.as_ref(), || Ok(self.prompt(context)?.resolved_text))

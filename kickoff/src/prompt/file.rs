@@ -9,10 +9,9 @@ use super::{
 use crate::{
     Kickoff, Result, stamp,
     store::{Store, Version},
-    wire::JsonObject,
 };
 
-/// Outside this module it is always settled: the first of `history` is the live version.
+/// Outside this module it is always normalized: the first of `history` is the live version.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct StoredPrompt {
@@ -23,11 +22,9 @@ pub(super) struct StoredPrompt {
     pub model_editing_enabled: bool,
     pub pending_proposal: Option<Proposal>,
     pub history: Vec<PromptVersion>,
-    /// The proposal under which a merge changed the text. Times cannot tell: the other edit may be the older.
+    /// The proposal that was pending when a merge changed the text. Times cannot show this: the merged edit may be older.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub overtaken_proposal: Option<String>,
-    #[serde(flatten)]
-    unknown: JsonObject,
 }
 
 impl StoredPrompt {
@@ -70,12 +67,12 @@ impl StoredPrompt {
 
     fn push(&mut self, version: PromptVersion) {
         self.history.insert(0, version);
-        history::settle(&mut self.history);
+        history::normalize(&mut self.history);
     }
 
     /// Fills in what a short file leaves out. A `text` that was edited by hand becomes a version of its own.
-    fn settle(&mut self) {
-        history::settle(&mut self.history);
+    fn normalize(&mut self) {
+        history::normalize(&mut self.history);
         let text = self.text.take().unwrap_or_else(|| self.text().to_owned());
         let saved_at_ms = match self.history.first() {
             None => Some(self.updated_at_ms),
@@ -99,7 +96,7 @@ impl Kickoff {
 
     pub(super) fn read_prompt(&self) -> Result<StoredPrompt> {
         let mut prompt = self.prompt_store().read()?;
-        prompt.settle();
+        prompt.normalize();
         Ok(prompt)
     }
 
@@ -110,7 +107,7 @@ impl Kickoff {
     ) -> Result<StoredPrompt> {
         let mut logged = Vec::new();
         let outcome = self.prompt_store().update(|prompt| {
-            prompt.settle();
+            prompt.normalize();
             let entries = change(prompt)?;
             (prompt.text, prompt.updated_at_ms) = (Some(prompt.text().to_owned()), prompt.updated_at_ms());
             let pending = prompt.pending_proposal.as_ref().map(|proposal| &proposal.id);

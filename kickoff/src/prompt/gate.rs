@@ -2,12 +2,10 @@
 
 use serde::{Deserialize, Deserializer};
 
-use super::{
-    AuditAction, AuditEntry, MAX_PROMPT_BYTES, compose::without_closing_line, hidden, history, validate_size,
-    validate_text,
-};
+use super::{AuditAction, AuditEntry, MAX_PROMPT_BYTES, compose::without_closing_line, history};
 use crate::{
     Error, ErrorCode, Kickoff, Result, stamp,
+    text::{hidden_in, utf16_length, validate_size, validate_text},
     wire::{JsonObject, apply, input, record},
 };
 
@@ -96,6 +94,7 @@ impl Kickoff {
 
 impl ModelHandle {
     /// The live global text.
+    #[tracing::instrument(skip_all)]
     pub fn read(&self) -> Result<LivePrompt> {
         let prompt = self.kickoff.read_prompt()?;
         Ok(LivePrompt {
@@ -107,13 +106,14 @@ impl ModelHandle {
     }
 
     /// Puts `text` before the user, in place of any pending proposal. The live text stays as it is.
+    #[tracing::instrument(skip_all)]
     pub fn propose(&self, text: &str, rationale: &str) -> Result<Proposal> {
         let checked = self.checked(text, rationale);
         let prompt = self.kickoff.update_prompt(|prompt| {
-            // Before any fault of the text's, which there would be no point in mending.
+            // This comes before any fault in the text: a model should not correct a text that cannot be taken.
             if !prompt.model_editing_enabled {
                 let message = "The user has not allowed models to propose kickoff prompts, so nothing was recorded. \
-                               Only they can allow it, in their settings or with `kickoff prompt model-editing on`.";
+                               Only they can allow it, by switching model editing on.";
                 return Err(Error::new(ErrorCode::ModelEditingDisabled, message));
             }
             let proposal = Proposal { proposed_at_ms: stamp::after(prompt.updated_at_ms()), ..checked? };
@@ -132,12 +132,29 @@ impl ModelHandle {
         validate_size("The proposed text", text, MAX_PROMPT_BYTES)?;
         validate_size("The rationale", rationale, MAX_RATIONALE_BYTES)?;
         let (text, rationale) = (without_closing_line(&text.replace("\r\n", "\n")), rationale.replace("\r\n", "\n"));
-        hidden::refuse("text", &text)?;
-        hidden::refuse("rationale", &rationale)?;
+        refuse_hidden("text", &text)?;
+        refuse_hidden("rationale", &rationale)?;
         validate_text("The proposed text", &text, MAX_PROMPT_BYTES)?;
         // Random, so that no second proposal can be made to have the id of one that was read.
         let id = stamp::random_hex(8);
         let unknown = JsonObject::new();
         Ok(Proposal { id, text, rationale, proposed_at_ms: 0, thread_id, provider_instance_id, unknown })
     }
+}
+
+/// Fails with the place of the first hidden character. `field` names the argument.
+pub(super) fn refuse_hidden(field: &str, text: &str) -> Result<()> {
+    for (index, line) in text.split('\n').enumerate() {
+        if let Some((offset, character)) = hidden_in(line).next() {
+            let (code, column) = (format!("U+{:04X}", character as u32), utf16_length(&line[..offset]) + 1);
+            let message = format!(
+                "The {field} has a character that a reviewer cannot see: {code} at line {}, column {column}. \
+                 Nothing was changed. Propose it again without invisible or control characters.",
+                index + 1
+            );
+            let error = Error::new(ErrorCode::HiddenCharacters, message).with("field", field).with("character", code);
+            return Err(error.with("line", index + 1).with("column", column));
+        }
+    }
+    Ok(())
 }

@@ -2,16 +2,15 @@
 
 use serde::{Deserialize, Deserializer};
 
-use super::{AuditAction, MAX_PROMPT_BYTES, PromptState, audit::AuditEntry, validate_size, validate_text};
+use super::{AuditAction, MAX_PROMPT_BYTES, PromptState, audit::AuditEntry};
 use crate::{
     Error, Kickoff, Result,
     settings::Context,
-    wire::{JsonObject, apply, display_as_json_name, names, record},
+    text::{validate_size, validate_text},
+    wire::{JsonObject, MAX_TIME_MS, apply, display_as_json_name, fixed_record, names, record},
 };
 
 const KEPT_VERSIONS: usize = 20;
-/// The last date that JavaScript has. Times rise from whatever they meet, and must stay exact as its numbers.
-pub(crate) const MAX_TIME_MS: i64 = 8_640_000_000_000_000;
 
 /// One text that was live.
 #[apply(record!)]
@@ -48,8 +47,8 @@ pub enum VersionSource {
 }
 display_as_json_name!(VersionSource);
 
-/// What one environment tells another about the prompt. The switch and the proposal stay at home.
-#[apply(record!)]
+/// What one environment tells another about the prompt. It leaves out the switch and the proposal.
+#[apply(fixed_record!)]
 pub struct PromptSnapshot {
     /// Its versions, the live one first.
     pub history: Vec<PromptVersion>,
@@ -75,12 +74,12 @@ impl PromptVersion {
 /// Makes a history of any versions: the newest 20, newest first, each with a time of its own.
 ///
 /// The result depends only on which versions there are, which is why merges agree in any order.
-pub(super) fn settle(versions: &mut Vec<PromptVersion>) {
+pub(super) fn normalize(versions: &mut Vec<PromptVersion>) {
     versions.sort_by(|a, b| b.identity().cmp(&a.identity()));
     versions.dedup_by(|copy, kept| {
         let same = copy.identity() == kept.identity();
         if same {
-            crate::store::unite(&mut kept.unknown, std::mem::take(&mut copy.unknown));
+            crate::store::merge_unknown_fields(&mut kept.unknown, std::mem::take(&mut copy.unknown));
         }
         same
     });
@@ -104,18 +103,20 @@ impl PromptSnapshot {
                 return Err(Error::invalid(format!("{} is not a time.", version.identity().0)));
             }
         }
-        settle(&mut self.history);
+        normalize(&mut self.history);
         Ok(self)
     }
 }
 
 impl Kickoff {
     /// The prompt's versions, for another environment to merge.
+    #[tracing::instrument(skip_all)]
     pub fn export_prompt(&self) -> Result<PromptSnapshot> {
         Ok(PromptSnapshot { history: self.read_prompt()?.history })
     }
 
     /// Merges another environment's versions. A live text that 20 newer ones push out becomes a saved prompt.
+    #[tracing::instrument(skip_all)]
     pub fn merge_prompt(&self, theirs: PromptSnapshot, context: &Context) -> Result<PromptState> {
         let project = self.prompt_override(context)?;
         let prompt = self.update_prompt(|prompt| {
@@ -130,7 +131,7 @@ impl Kickoff {
                 prompt.overtaken_proposal = prompt.pending_proposal.as_ref().map(|proposal| proposal.id.clone());
             }
             if before != super::DEFAULT_PROMPT && prompt.history.iter().all(|version| version.text != before) {
-                self.rescue_prompt("Kickoff prompt, before a merge", &before)?;
+                self.save_prompt_once("Kickoff prompt, before a merge", &before)?;
             }
             Ok(vec![AuditEntry::by_user(AuditAction::Merged, prompt)])
         })?;

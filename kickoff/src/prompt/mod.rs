@@ -5,7 +5,6 @@ mod change;
 mod compose;
 mod file;
 mod gate;
-mod hidden;
 mod history;
 mod import;
 mod prefill;
@@ -16,27 +15,26 @@ use std::path::PathBuf;
 pub use self::{
     audit::{AuditAction, AuditActor, AuditEntry},
     change::PromptChange,
-    compose::{CLOSING_LINE, ComposerText, NewDraft, resolve},
+    compose::{CLOSING_LINE, NewDraft, resolve},
     gate::{Caller, LivePrompt, ModelHandle, Proposal},
-    hidden::reveal,
     history::{PromptSnapshot, PromptVersion, VersionSource},
-    import::{PromptFile, PromptImport, PromptPlaces, PromptText, find_files, parse_file},
+    import::{PromptFile, PromptImport, PromptPlaces, find_files},
     prefill::{prefill, prefill_replacing},
     review::{DiffKind, DiffLine, DiffSpan, PromptReview, diff},
 };
-pub(crate) use self::{compose::utf16_length, history::MAX_TIME_MS};
 use crate::{
-    Error, Kickoff, Result,
+    Kickoff, Result,
     settings::{Context, Source},
     wire::{apply, names, record},
+};
+pub use crate::{
+    library::{ComposerText, MAX_PROMPT_BYTES, PromptText, parse_file},
+    text::reveal,
 };
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/prompt.md")]
 struct Manual;
-
-/// No prompt, kickoff or saved, is larger than this in UTF-8.
-pub const MAX_PROMPT_BYTES: u64 = 1 << 20;
 
 /// The prompt until the user changes it.
 pub const DEFAULT_PROMPT: &str = include_str!("default.md").trim_ascii_end();
@@ -82,6 +80,7 @@ struct Override {
 
 impl Kickoff {
     /// The prompt as it applies in `context`. This is the `GET` of the HTTP contract.
+    #[tracing::instrument(skip_all)]
     pub fn prompt(&self, context: &Context) -> Result<PromptState> {
         Ok(self.read_prompt()?.into_state(self.prompt_override(context)?))
     }
@@ -99,17 +98,4 @@ impl Kickoff {
     pub(crate) fn recover_prompt_files(&self) -> Result<Vec<PathBuf>> {
         Ok([self.prompt_store().recover()?, self.audit_store().recover()?].into_iter().flatten().collect())
     }
-}
-
-/// Refuses a text that is blank or larger than `limit` bytes. `name` starts the message.
-pub(crate) fn validate_text(name: &str, text: &str, limit: u64) -> Result<()> {
-    validate_size(name, text, limit)?;
-    if text.trim().is_empty() { Err(Error::invalid(format!("{name} is empty."))) } else { Ok(()) }
-}
-
-pub(crate) fn validate_size(name: &str, text: &str, limit: u64) -> Result<()> {
-    if text.len() as u64 <= limit {
-        return Ok(());
-    }
-    Err(Error::invalid(format!("{name} is larger than the limit of {limit} bytes.")).with("limit", limit))
 }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::{CLOSING_LINE, ComposerText, DEFAULT_PROMPT, utf16_length};
-use crate::{Kickoff, Result, settings::Context};
+use super::{CLOSING_LINE, ComposerText, DEFAULT_PROMPT};
+use crate::{Kickoff, Result, settings::Context, text::utf16_length};
 
 /// A draft does not start with this much of a prompt by chance.
 const UNMISTAKABLE_BYTES: usize = 80;
@@ -27,6 +27,7 @@ impl Kickoff {
     }
 
     /// [`Kickoff::prefill`], which also replaces `previous`, such as the prompt of another project.
+    #[tracing::instrument(skip_all)]
     pub fn prefill_replacing(&self, draft: &str, previous: Option<&str>, context: &Context) -> Result<ComposerText> {
         let state = self.prompt(context)?;
         let history = Vec::from_iter(state.history.iter().map(|version| &*version.text).chain([DEFAULT_PROMPT]));

@@ -10,7 +10,7 @@ use similar::{
 use super::Proposal;
 use crate::{
     Kickoff, Result,
-    wire::{apply, names, record},
+    wire::{apply, fixed_names, record},
 };
 
 /// Past this, the rest of a diff is coarser. It is still complete.
@@ -43,7 +43,7 @@ pub struct DiffLine {
 }
 
 /// Which text has a line.
-#[apply(names!)]
+#[apply(fixed_names!)]
 #[serde(rename_all = "camelCase")]
 pub enum DiffKind {
     /// Both.
@@ -122,6 +122,7 @@ fn mark_words(sides: [&[&str]; 2], deadline: Option<Instant>) -> Option<[Vec<Vec
 
 impl Kickoff {
     /// The pending proposal, if any, with what accepting it would change.
+    #[tracing::instrument(skip_all)]
     pub fn review_prompt(&self) -> Result<PromptReview> {
         let mut prompt = self.read_prompt()?;
         let (proposal, updated_at_ms) = (prompt.pending_proposal.take(), prompt.updated_at_ms());

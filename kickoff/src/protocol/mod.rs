@@ -11,7 +11,7 @@ pub use self::{
     keep_reason::{KeepReason, KeepReasonKind},
     plan::{Blocker, Plan, Warning, WarningKind},
     progress::{Progress, Stage, StageStatus},
-    request::Request,
+    request::{Request, read_request},
     workspace::{Freshness, SetupOutcome, Workspace, WorkspaceState},
 };
 #[cfg(feature = "workspace")]

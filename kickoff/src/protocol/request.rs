@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use crate::{
+    Result, from_json,
     settings::{Draft, Layers, Strategy},
     wire::{apply, input},
 };
@@ -23,6 +24,13 @@ pub struct Request {
     /// The token of a choice that the user has confirmed.
     #[cfg_attr(feature = "uniffi", uniffi(default))]
     pub confirm: Option<String>,
+}
+
+/// Reads a request that came from a client. It may carry the `account` and `device` layers only.
+pub fn read_request(json: &str) -> Result<Request> {
+    let request: Request = from_json(json)?;
+    request.layers.iter().try_for_each(Layers::validate_from_client)?;
+    Ok(request)
 }
 
 impl Request {

@@ -5,7 +5,6 @@ use crate::wire::{apply, display_as_json_name, names, record};
 
 /// A verified directory that an agent may start in. Only Kickoff builds one.
 #[apply(record!)]
-#[non_exhaustive]
 pub struct Workspace {
     /// The thread that it belongs to.
     pub thread_id: String,

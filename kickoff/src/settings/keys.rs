@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     Error, ErrorCode, Result,
+    text::quote,
     wire::{Json, MAX_JSON_DEPTH, apply, input, names},
 };
 
@@ -81,7 +82,7 @@ pub(super) fn all(host_keys: &[KeyDefinition]) -> Vec<Key<'_>> {
             validate_branch(&(parse::<String>(value)? + "1a2b3c4d"))
         }),
         key("autoArmKickoff", &[Account, Device], json!(false), is::<bool>),
-        key("workspaceRoot", &[Environment], Json::Null, folder),
+        key("workspaceRoot", local, Json::Null, folder),
         key("remote", &[Project], Json::Null, |value| {
             validate_branch(&parse::<String>(value)?).map_err(|_| Error::invalid("Give the name of a remote."))
         }),
@@ -117,7 +118,9 @@ pub(super) fn all(host_keys: &[KeyDefinition]) -> Vec<Key<'_>> {
 }
 
 pub(super) fn find<'k, 'a>(keys: &'k [Key<'a>], name: &str) -> Result<&'k Key<'a>> {
-    keys.iter().find(|key| key.name == name).ok_or_else(|| Error::invalid(format!("There is no setting {name:.80?}.")))
+    keys.iter()
+        .find(|key| key.name == name)
+        .ok_or_else(|| Error::invalid(format!("There is no setting {}.", quote(name))))
 }
 
 pub(crate) fn validate_host_keys(host_keys: &[KeyDefinition]) -> Result<()> {
@@ -131,11 +134,15 @@ pub(crate) fn validate_host_keys(host_keys: &[KeyDefinition]) -> Result<()> {
 }
 
 impl Key<'_> {
+    pub fn scope_names(&self) -> String {
+        self.scopes.iter().map(Scope::to_string).collect::<Vec<_>>().join(", ")
+    }
+
     pub fn validate_scope(&self, scope: Scope) -> Result<()> {
         if self.scopes.contains(&scope) {
             return Ok(());
         }
-        let scopes = self.scopes.iter().map(Scope::to_string).collect::<Vec<_>>().join(", ");
+        let scopes = self.scope_names();
         let message = format!("`{}` cannot be set in the {scope} scope. Its scopes are: {scopes}.", self.name);
         Err(Error::new(ErrorCode::WrongScope, message).with("key", self.name).with("scopes", scopes))
     }
@@ -149,8 +156,9 @@ impl Key<'_> {
                 None => require(same_type, "It must have the JSON type of its default."),
             })
             .map_err(|cause| {
-                Error::invalid(format!("The {source} value of `{}` is not valid. {cause}", self.name))
-                    .with("key", self.name)
+                let (name, example) = (self.name, super::typed::example(self));
+                let help = if example.is_null() { String::new() } else { format!(" For example: {example}") };
+                Error::invalid(format!("The {source} value of `{name}` is not valid. {cause}{help}")).with("key", name)
             })
     }
 }
@@ -174,7 +182,18 @@ fn require(holds: bool, otherwise: &str) -> Result<()> {
 }
 
 fn parse<T: DeserializeOwned>(value: &Json) -> Result<T> {
-    T::deserialize(value).map_err(|cause| Error::invalid(format!("{:.300}.", cause.to_string())))
+    T::deserialize(value).map_err(|cause| {
+        // serde speaks of Rust's types. Only the names that it puts in backticks help a person.
+        let words = cause.to_string();
+        let mut names = words.split('`').skip(1).step_by(2).map(quote);
+        let (name, known) = (names.next().unwrap_or_default(), Vec::from_iter(names).join(", "));
+        Error::invalid(match words.split(" `").next() {
+            Some("unknown field") => format!("It cannot have the field {name}."),
+            Some("missing field") => format!("It lacks the field {name}."),
+            Some("unknown variant") => format!("{name} is not one of {known}."),
+            _ => "It has the wrong form.".to_owned(),
+        })
+    })
 }
 
 fn is<T: DeserializeOwned>(value: &Json) -> Result<()> {

@@ -4,6 +4,7 @@ pub(crate) mod draft;
 mod keys;
 mod resolve;
 mod stored;
+mod typed;
 
 use std::path::PathBuf;
 
@@ -17,10 +18,10 @@ pub use self::{
     resolve::{Layers, Overridden, Setting, SettingsView},
     stored::{AccountSnapshot, SettingChange, SettingWritten, StoredSetting},
 };
-use crate::wire::{apply, display_as_json_name, input, names};
+use crate::wire::{apply, display_as_json_name, fixed_names, input, names};
 
 /// A place where a setting can be stored.
-#[apply(names!)]
+#[apply(fixed_names!)]
 #[serde(rename_all = "camelCase")]
 pub enum Scope {
     /// One project on this environment.

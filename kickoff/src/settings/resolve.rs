@@ -7,7 +7,7 @@ use crate::{
     wire::{Json, JsonObject, apply, input, record},
 };
 
-/// Values by scope. A layer that is passed with a call replaces the stored one.
+/// Values by scope. A layer that is passed with a call overrides the stored one key by key, and `null` hides a value.
 #[apply(input!)]
 #[derive(Default)]
 #[serde(default)]
@@ -27,6 +27,34 @@ pub struct Layers {
 }
 
 impl Layers {
+    /// Refuses the `project` and `environment` layers, which can name programs and so must not come from a client.
+    pub fn validate_from_client(&self) -> Result<()> {
+        match [Scope::Project, Scope::Environment].into_iter().find(|&scope| self.get(scope).is_some()) {
+            None => Ok(()),
+            Some(scope) => Err(Error::invalid(format!(
+                "A client may send the `account` and `device` layers only. The `{scope}` layer can name programs."
+            ))),
+        }
+    }
+
+    /// Puts the values of `passed` over these. A `null` takes the value away.
+    pub(super) fn overlay(&mut self, passed: &Self) {
+        for scope in Scope::ALL {
+            for (key, value) in passed.get(scope).into_iter().flatten() {
+                let layer = self.slot(scope).get_or_insert_default();
+                if value.is_null() {
+                    layer.remove(key)
+                } else {
+                    layer.insert(key.clone(), value.clone())
+                };
+            }
+        }
+    }
+
+    fn value(&self, scope: Scope, key: &str) -> Option<&Json> {
+        self.get(scope)?.get(key)
+    }
+
     fn get(&self, scope: Scope) -> Option<&JsonObject> {
         match scope {
             Scope::Project => self.project.as_ref(),
@@ -86,7 +114,7 @@ pub struct Overridden {
 }
 
 impl SettingsView {
-    /// Resolves every key, with the caller's own `layers` in place of the view's and `draft` above all.
+    /// Resolves every key, with the caller's own `layers` over the view's and `draft` above all.
     pub fn resolve(&self, layers: Option<&Layers>, draft: Option<&Draft>) -> Result<Vec<Setting>> {
         let keys = self.keys_for(layers)?;
         keys.iter().map(|key| self.winner(key, layers, draft)).collect()
@@ -118,12 +146,14 @@ impl SettingsView {
                 found.push(Overridden { source: Source::Draft, value });
             }
         }
-        let scoped = Scope::ALL
-            .into_iter()
-            .filter(|scope| key.scopes.contains(scope))
-            .map(|scope| (scope.into(), layers.and_then(|layers| layers.get(scope)).or(self.layers.get(scope))));
-        for (source, layer) in scoped.chain([(Source::ProjectFile, Some(&self.project_file))]) {
-            if let Some(value) = layer.and_then(|layer| layer.get(key.name)).filter(|value| !value.is_null()) {
+        let scoped = Scope::ALL.into_iter().filter(|scope| key.scopes.contains(scope)).map(|scope| {
+            (
+                scope.into(),
+                layers.and_then(|layers| layers.value(scope, key.name)).or(self.layers.value(scope, key.name)),
+            )
+        });
+        for (source, value) in scoped.chain([(Source::ProjectFile, self.project_file.get(key.name))]) {
+            if let Some(value) = value.filter(|value| !value.is_null()) {
                 key.validate(value, source)?;
                 found.push(Overridden { source, value: value.clone() });
             }

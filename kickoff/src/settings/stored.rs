@@ -8,7 +8,7 @@ use super::{Context, Layers, Scope, Setting, SettingsView, Source, keys};
 use crate::{
     Error, ErrorCode, Kickoff, Result, stamp,
     store::{Store, Version},
-    wire::{Json, JsonObject, apply, input, record},
+    wire::{Json, JsonObject, apply, fixed_record, input, record},
 };
 
 /// A write to one key in one scope.
@@ -56,7 +56,7 @@ pub struct SettingWritten {
 }
 
 /// What one scope holds for one key.
-#[apply(record!)]
+#[apply(fixed_record!)]
 pub struct StoredSetting {
     /// The key.
     pub key: String,
@@ -67,7 +67,7 @@ pub struct StoredSetting {
 }
 
 /// One replica's account settings, for another to merge.
-#[apply(record!)]
+#[apply(fixed_record!)]
 pub struct AccountSnapshot {
     /// Every key that was ever written.
     pub settings: Vec<StoredSetting>,
@@ -80,8 +80,6 @@ pub(crate) struct ScopeFile {
     values: JsonObject,
     /// An unset key keeps its revision, so that an older replica cannot bring it back.
     revisions: BTreeMap<String, i64>,
-    #[serde(flatten)]
-    unknown: JsonObject,
 }
 
 impl ScopeFile {
@@ -165,12 +163,7 @@ impl StoredScopes<'_> {
     pub fn export(&self, project: ProjectLayers, context: &Context) -> Result<SettingsView> {
         let mut view = self.view(project)?;
         view.resolve(context.layers.as_ref(), None)?;
-        let mut passed = context.layers.clone().unwrap_or_default();
-        for scope in Scope::ALL {
-            if let Some(layer) = passed.slot(scope).take() {
-                *view.layers.slot(scope) = Some(layer);
-            }
-        }
+        context.layers.iter().for_each(|passed| view.layers.overlay(passed));
         Ok(view.without_secrets())
     }
 

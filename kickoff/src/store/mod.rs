@@ -1,8 +1,10 @@
 //! Locked, atomic, versioned JSON files. Every stored file goes through [`Store`].
 
 mod lock;
+mod unknown;
 
 use std::{
+    borrow::Cow,
     fs::{self, DirBuilder, File},
     io::{self, Read, Write},
     marker::PhantomData,
@@ -12,10 +14,13 @@ use std::{
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
 
 pub(crate) use self::lock::{Lock, private_file};
-use crate::{Error, ErrorCode, Result, error::At, stamp, text};
-
-/// No stored file is read or written past this size.
-const MAX_BYTES: u64 = 256 << 20;
+use crate::{
+    Error, ErrorCode, Json, Result,
+    error::At,
+    json::{PassedOver, read_passing_over},
+    stamp, text,
+    wire::MAX_JSON_BYTES,
+};
 
 /// The `version` field of a stored file. It refuses to be read from a file of a later format.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -42,8 +47,8 @@ impl<'de> Deserialize<'de> for Version {
 
 /// One JSON file that holds a `T`.
 ///
-/// A `T` has a [`Version`] field, takes `#[serde(default)]`, and keeps fields that it does not know in a
-/// flattened [`JsonObject`](crate::JsonObject).
+/// A `T` has a [`Version`] field and takes `#[serde(default)]`. Fields that it does not know survive a write, at every
+/// depth. So a field that `T` reads but never writes is kept too: to drop one, write it for as long as it has a value.
 #[derive(Debug, Clone)]
 pub(crate) struct Store<T> {
     path: PathBuf,
@@ -57,21 +62,32 @@ impl<T: Serialize + DeserializeOwned + Default> Store<T> {
 
     /// The content, or the default if there is no file. Readers need no lock, since writes are atomic.
     pub fn read(&self) -> Result<T> {
-        self.load()?.map_or_else(|| Ok(T::default()), |bytes| self.parse(&bytes))
+        self.load()?.map_or_else(|| Ok(T::default()), |bytes| Ok(self.parse(&bytes)?.0))
     }
 
     /// Reads, changes and writes under the lock. Nothing is written if `change` fails or changes nothing.
     pub fn update<R>(&self, change: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
         let (target, _lock) = self.lock()?;
-        let before = self.load()?;
-        let mut document = before.as_ref().map_or_else(|| Ok(T::default()), |bytes| self.parse(bytes))?;
+        let stored = self.load()?;
+        let (mut document, passed_over) =
+            stored.as_ref().map_or_else(|| Ok(Default::default()), |it| self.parse(it))?;
+        let before = stored.as_ref().map(|_| encode(&document)).transpose()?;
         let answer = change(&mut document)?;
-        let mut after = serde_json::to_vec_pretty(&document).map_err(Error::invalid)?;
-        after.push(b'\n');
-        if after.len() as u64 > MAX_BYTES {
-            return Err(Error::invalid(format!("{} would grow past {MAX_BYTES} bytes.", self.path.display())));
+        let mut after = encode(&document)?;
+        // Nearly always the file is just what this version would write, and so has nothing unknown.
+        if let Some((stored, before)) = stored.as_ref().zip(before).filter(|(stored, before)| *stored != before) {
+            let json = |bytes| serde_json::from_str(&self.decode(bytes)?).map_err(|cause| self.malformed(cause));
+            let known: Json = json(&after)?;
+            let merged = unknown::keep(json(stored)?, &passed_over, &json(&before)?, known.clone());
+            // The fields keep their declared order unless there is something to add.
+            if merged != known {
+                after = encode(&merged)?;
+            }
         }
-        if before.as_ref() != Some(&after) {
+        if after.len() as u64 > MAX_JSON_BYTES {
+            return Err(Error::invalid(format!("{} would grow past {MAX_JSON_BYTES} bytes.", self.path.display())));
+        }
+        if stored.as_ref() != Some(&after) {
             replace(&target, &after).at(&self.path)?;
         }
         Ok(answer)
@@ -109,18 +125,18 @@ impl<T: Serialize + DeserializeOwned + Default> Store<T> {
     fn load(&self) -> Result<Option<Vec<u8>>> {
         let read = File::open(&self.path).and_then(|file| {
             let size = file.metadata()?.len();
-            if size > MAX_BYTES {
-                return Err(io::Error::other(format!("it is larger than {MAX_BYTES} bytes")));
+            if size > MAX_JSON_BYTES {
+                return Err(io::Error::other(format!("it is larger than {MAX_JSON_BYTES} bytes")));
             }
             let mut bytes = Vec::with_capacity(size as usize + 1);
-            file.take(MAX_BYTES).read_to_end(&mut bytes).map(|_| bytes)
+            file.take(MAX_JSON_BYTES).read_to_end(&mut bytes).map(|_| bytes)
         });
         match read {
             Ok(bytes) => Ok(Some(bytes)),
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(cause) => match cause.kind() {
                 io::ErrorKind::PermissionDenied | io::ErrorKind::IsADirectory | io::ErrorKind::Other => {
-                    Err(self.unreadable(cause))
+                    Err(self.unreadable(&cause).caused_by(cause))
                 }
                 // Running out of descriptors, say, is no reason for `recover` to move a sound file.
                 _ => Err(cause).at(&self.path),
@@ -128,15 +144,26 @@ impl<T: Serialize + DeserializeOwned + Default> Store<T> {
         }
     }
 
-    fn parse(&self, bytes: &[u8]) -> Result<T> {
-        let text = text::decode(bytes).ok_or_else(|| self.unreadable("it is not UTF-8 text"))?;
-        serde_json::from_str(&text)
-            .map_err(|cause| self.unreadable(&cause).with("line", cause.line()).with("column", cause.column()))
+    fn parse(&self, bytes: &[u8]) -> Result<(T, PassedOver)> {
+        let text = self.decode(bytes)?;
+        // The plain read is quicker, and nearly always enough.
+        let plain = serde_json::from_str(&text).map(|document| (document, PassedOver::default()));
+        plain.or_else(|_| read_passing_over(&text)).map_err(|cause| self.malformed(cause))
+    }
+
+    fn decode<'a>(&self, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
+        text::decode(bytes).ok_or_else(|| self.unreadable("it is not UTF-8 text"))
+    }
+
+    fn malformed(&self, cause: serde_json::Error) -> Error {
+        let error = self.unreadable(text::shorten(&cause.to_string(), 300));
+        error.with("line", cause.line()).with("column", cause.column()).caused_by(cause)
     }
 
     fn unreadable(&self, cause: impl std::fmt::Display) -> Error {
         let path = self.path.display();
-        let message = format!("Cannot read {path}: {cause}. It was left as it is. Mend it, or run `kickoff recover`.");
+        let message =
+            format!("Cannot read {path}: {cause}. It was left as it is. Mend it, or set it aside with `recover`.");
         Error::new(ErrorCode::StoreUnreadable, message).with_path(&self.path)
     }
 }
@@ -179,16 +206,22 @@ pub(crate) fn set_aside_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// Replaces `target` durably. The caller holds its lock, so one draft name serves and crashes leave no pile.
+fn encode(document: &impl Serialize) -> Result<Vec<u8>> {
+    let mut bytes = serde_json::to_vec_pretty(document).map_err(|cause| Error::invalid(&cause).caused_by(cause))?;
+    bytes.push(b'\n');
+    Ok(bytes)
+}
+
+/// Replaces `target` durably. The caller holds its lock, so the temporary file can always have the same name.
 fn replace(target: &Path, bytes: &[u8]) -> io::Result<()> {
-    let draft = target.with_added_extension("draft");
-    let _ = fs::remove_file(&draft);
-    let written = private_file().write(true).create_new(true).open(&draft).and_then(|mut file| {
+    let temporary = target.with_added_extension("draft");
+    let _ = fs::remove_file(&temporary);
+    let written = private_file().write(true).create_new(true).open(&temporary).and_then(|mut file| {
         file.write_all(bytes)?;
         file.sync_all()
     });
-    if let Err(cause) = written.and_then(|()| fs::rename(&draft, target)) {
-        let _ = fs::remove_file(&draft);
+    if let Err(cause) = written.and_then(|()| fs::rename(&temporary, target)) {
+        let _ = fs::remove_file(&temporary);
         return Err(cause);
     }
     #[cfg(unix)]
@@ -197,7 +230,7 @@ fn replace(target: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 /// Adds another replica's unknown fields. Where both have one, the outcome is the same in either order.
-pub(crate) fn unite(ours: &mut crate::JsonObject, theirs: crate::JsonObject) {
+pub(crate) fn merge_unknown_fields(ours: &mut crate::JsonObject, theirs: crate::JsonObject) {
     for (key, value) in theirs {
         if ours.get(&key).map(ToString::to_string) < Some(value.to_string()) {
             ours.insert(key, value);
@@ -215,16 +248,76 @@ pub(crate) fn create_private_dir(path: &Path) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
-    use crate::JsonObject;
 
     #[derive(Debug, Default, Serialize, Deserialize)]
     #[serde(default)]
     struct Counter {
         version: Version,
         count: u32,
-        #[serde(flatten)]
-        unknown: JsonObject,
+        colour: Option<Colour>,
+        phase: Colour,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        first: Option<Item>,
+        items: Vec<Item>,
+    }
+
+    #[derive(Debug, Default, Serialize, Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Item {
+        id: u32,
+        kind: Colour,
+        #[serde(default)]
+        shade: Colour,
+    }
+
+    #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+    enum Colour {
+        #[default]
+        Red,
+        Green,
+    }
+
+    /// The file after `change`, with `count`, `phase` and `version` left out.
+    fn changed(stored: Json, change: fn(&mut Counter)) -> Json {
+        let (_folder, store) = store_with(&stored.to_string());
+        store
+            .update(|counter| {
+                change(counter);
+                Ok(())
+            })
+            .unwrap();
+        let mut file: Json = serde_json::from_slice(&fs::read(&store.path).unwrap()).unwrap();
+        file.as_object_mut().unwrap().retain(|key, _| !["count", "phase", "version"].contains(&key.as_str()));
+        file
+    }
+
+    fn item(id: u32, kind: &str, shade: &str) -> Json {
+        json!({"id": id, "kind": kind, "shade": shade, "later": {"of": id}})
+    }
+
+    #[test]
+    fn unknown_fields_follow_their_item_through_a_list_and_unknown_names_stay() {
+        let items = [item(1, "Red", "Red"), item(2, "Blue", "Red"), item(3, "Red", "Blue"), item(4, "Red", "Red")];
+        let file = changed(json!({"colour": "Blue", "items": items}), |counter| {
+            assert_eq!((&counter.colour, counter.items.len()), (&None, 3));
+            counter.items.reverse();
+            counter.items[0].shade = Colour::Green;
+            counter.items[2] = Item { id: 5, ..Item::default() };
+        });
+        let new = json!({"id": 5, "kind": "Red", "shade": "Red"});
+        assert_eq!(file, json!({"colour": "Blue", "items": [item(4, "Red", "Green"), items[1], items[2], new]}));
+    }
+
+    #[test]
+    fn what_was_removed_or_replaced_does_not_come_back() {
+        let stored = json!({"colour": "Blue", "first": item(1, "Red", "Red"), "items": [item(2, "Red", "Red")]});
+        let removed = changed(stored.clone(), |it| *it = Counter { colour: Some(Colour::Green), ..Counter::default() });
+        assert_eq!(removed, json!({"colour": "Green", "items": []}));
+        let replaced = changed(stored, |counter| counter.first = Some(Item::default()));
+        assert_eq!(replaced["first"], json!({"id": 0, "kind": "Red", "shade": "Red"}));
     }
 
     fn bump(store: &Store<Counter>) -> Result<()> {
@@ -249,16 +342,17 @@ mod tests {
                 scope.spawn(|| (0..10).for_each(|_| bump(&store).unwrap()));
             }
         });
-        let counter = store.read().unwrap();
-        assert_eq!((counter.count, &counter.unknown["later"]), (80, &serde_json::json!([1])));
+        let file: Json = serde_json::from_slice(&fs::read(&store.path).unwrap()).unwrap();
+        assert_eq!((&file["count"], &file["later"]), (&json!(80), &json!([1])));
     }
 
     #[test]
     fn only_recover_moves_a_damaged_or_newer_file() {
-        for content in ["{\n\"count\": 1", "{\n\"version\": 2}"] {
+        for content in ["{\n\"count\": 1", "{\n\"version\": 2}", "{\n\"phase\": \"Blue\"}"] {
             let (_folder, store) = store_with(content);
             let error = bump(&store).unwrap_err();
             assert_eq!((error.code, &error.detail["line"]), (ErrorCode::StoreUnreadable, &2.into()));
+            assert!(cfg!(feature = "uniffi") || std::error::Error::source(&error).is_some());
             assert_eq!(fs::read_to_string(store.recover().unwrap().unwrap()).unwrap(), content);
             bump(&store).unwrap();
             assert_eq!(store.recover().unwrap(), None);

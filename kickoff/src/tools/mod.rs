@@ -13,6 +13,7 @@ pub use crate::prompt::Caller;
 use crate::{
     Error, ErrorCode, Kickoff, Result,
     prompt::ModelHandle,
+    text::{quote, shorten},
     wire::{Json, JsonObject, apply, record},
 };
 
@@ -95,11 +96,17 @@ pub fn definitions() -> Vec<ToolDefinition> {
     table().into_iter().map(Tool::into_definition).collect()
 }
 
+/// Whether this build has the tool. MCP answers a call of any other with the protocol error -32602.
+pub fn exists(name: &str) -> bool {
+    table().iter().any(|tool| tool.about.name == name)
+}
+
 impl Kickoff {
     /// Runs a tool for `caller`. It blocks. `null` stands for no arguments, and every failure is an answer.
+    #[tracing::instrument(skip_all, fields(tool = name))]
     pub fn call_tool(&self, name: &str, arguments: Json, caller: &Caller) -> ToolAnswer {
         let tool = table().into_iter().find(|tool| tool.about.name == name);
-        let tool = tool.ok_or_else(|| Error::invalid(format!("There is no tool {name:.80?}.")));
+        let tool = tool.ok_or_else(|| Error::invalid(format!("There is no tool {}.", quote(name))));
         tool.and_then(|tool| (tool.run)(self, caller, arguments)).into()
     }
 }
@@ -156,8 +163,9 @@ impl Tool {
                 Json::Object(arguments) => arguments,
                 _ => return Err(Error::invalid("The arguments must be an object.")),
             };
-            let arguments = A::deserialize(Json::Object(arguments))
-                .map_err(|cause| Error::invalid(format!("The arguments are not valid: {:.300}.", cause.to_string())))?;
+            let arguments = A::deserialize(Json::Object(arguments)).map_err(|cause| {
+                Error::invalid(format!("The arguments are not valid: {}.", shorten(&cause.to_string(), 300)))
+            })?;
             serde_json::to_value(run(kickoff, caller, arguments)?)
                 .map_err(|cause| Error::new(ErrorCode::Internal, cause))
         };

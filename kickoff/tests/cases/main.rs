@@ -1,10 +1,10 @@
 //! The cases that every language runs.
 
 use kickoff::{
-    Error, Json, Kickoff, Result, from_json,
+    Json, Kickoff, Result, from_json,
     library::{self, ForkLibrary, LibrarySnapshot, SavedPrompt},
     prompt::{self, NewDraft, PromptSnapshot, PromptState},
-    protocol::{Draft, Plan, Progress, Request, Workspace},
+    protocol::{Draft, Plan, Progress, Workspace},
     read_answer,
     settings::{Layers, SettingsView},
 };
@@ -48,11 +48,11 @@ fn run(call: &str, args: &Json) -> Result<Json> {
 
 fn wire(name: &str, json: &str) -> Result<Json> {
     Ok(match name {
-        "Request" => json!(read_answer::<Request>(json)?),
+        "Request" => json!(kickoff::read_request(json)?),
         "Plan" => json!(read_answer::<Plan>(json)?),
         "Progress" => json!(read_answer::<Progress>(json)?),
         "Workspace" => json!(read_answer::<Workspace>(json)?),
-        "Error" => json!(from_json::<Error>(json)?),
+        "Error" => json!(kickoff::read_error(json)?),
         "SettingsView" => json!(read_answer::<SettingsView>(json)?),
         "PromptState" => json!(read_answer::<PromptState>(json)?),
         "ForkLibrary" => json!(read_answer::<ForkLibrary>(json)?),
@@ -72,4 +72,14 @@ fn every_shared_case_has_its_answer() {
     });
     let failures: String = failures.collect();
     assert!(failures.is_empty(), "Expected, then actual:\n{failures}");
+}
+
+#[test]
+fn a_newer_plan_loses_only_the_warnings_and_choices_that_are_unknown_and_never_a_blocker() {
+    let warnings = ["first", "notIsolated", "second"].map(|kind| json!({"kind": kind, "message": kind, "later": 1}));
+    let plan = json!({"kind": "freshWorktree", "source": "default", "label": "", "isolated": true, "warnings": warnings,
+        "blockers": [{"code": "AddedLater", "message": "No.", "choices": ["addedLater", "retry"]}], "later": {}});
+    let plan = json!(read_answer::<Plan>(&plan.to_string()).unwrap());
+    assert_eq!(plan["warnings"], json!([{"kind": "notIsolated", "message": "notIsolated"}]));
+    assert_eq!(plan["blockers"], json!([{"code": "Internal", "message": "No.", "choices": ["retry"]}]));
 }

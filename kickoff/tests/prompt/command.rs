@@ -31,7 +31,7 @@ fn an_agents_shell_can_read_and_can_decide_nothing() {
     let world = World::open_to_models("mine");
     let (proposal, id) = (world.propose("theirs").unwrap().id, world.add("saved"));
     world.write("a.md", "theirs");
-    let stored = || [PROMPT_FILE, LIBRARY_FILE].map(|name| world.read_json(name));
+    let stored = || (world.read_json(PROMPT_FILE), world.read_json(LIBRARY_FILE)["entries"].take());
     let before = stored();
     let agent =
         |arguments: &str| answer(world.command(arguments).env("T3CODE_THREAD_ID", "t1"))["error"]["code"].take();
@@ -39,13 +39,43 @@ fn an_agents_shell_can_read_and_can_decide_nothing() {
         "prompt set a.md, prompt edit, prompt reset, prompt revert 0, prompt model-editing off, \
          prompt accept {proposal}, prompt reject {proposal}, prompt import a.md, prompt merge a.md, \
          library add a a.md, library edit {id} a.md, library remove {id}, library move {id}, library import a.md, \
-         library merge a.md, library export --t3"
+         library merge a.md"
     );
     decisions.split(", ").for_each(|arguments| assert_eq!(agent(arguments), "UserOnly", "{arguments}"));
     let reads =
-        "prompt show, prompt review, prompt prefill, prompt log, library list, library search a, library export";
+        "prompt show, prompt review, prompt prefill, prompt log, library list, library search a, library export --t3";
     reads.split(", ").for_each(|arguments| assert_eq!(agent(arguments), Value::Null, "{arguments}"));
     assert_eq!(stored(), before);
+}
+
+#[test]
+fn a_saved_prompt_goes_by_its_title_unless_two_have_it() {
+    let world = World::new();
+    let add = |title| world.add_saved_prompt(title, "text").unwrap().id;
+    let (upper, lower, plan, twins) = (add("Review"), add("review"), add("Plan"), [add("Twin"), add("Twin")]);
+    let show = |name: &str| answer(&mut world.command(&format!("library show {name}")));
+    for (name, id) in [("Review", &upper), ("review", &lower), ("PLAN", &plan), (&twins[1], &twins[1])] {
+        assert_eq!(show(name)["id"], **id);
+    }
+    let refusal = answer(&mut world.command("library remove Twin"))["error"]["message"].to_string();
+    assert!(twins.iter().all(|id| refusal.contains(id)), "{refusal}");
+    assert_eq!(answer(&mut world.command("library move Plan --before Review"))["prompts"][0]["id"], plan);
+    assert!(show(&"x".repeat(10_000))["error"]["message"].to_string().len() < 200);
+}
+
+#[test]
+fn prefill_reads_standard_input() {
+    let world = World::new();
+    world.set("Plan.");
+    let draft = std::fs::File::open(world.write("draft", "\u{feff}my\r\ntask")).unwrap();
+    assert_eq!(answer(world.command("prompt prefill -").stdin(draft))["text"], "Plan.\n\nmy\ntask");
+}
+
+#[test]
+fn the_mcp_server_refuses_an_endless_line() {
+    let endless = std::fs::File::open("/dev/zero").unwrap();
+    let error = answer(World::new().command("mcp").stdin(endless))["error"].take();
+    assert_eq!((&error["code"], &error["detail"]["limit"]), (&json!("InvalidInput"), &json!(8 << 20)));
 }
 
 #[test]

@@ -36,7 +36,8 @@ fn a_newer_document_edits_deletes_and_reorders_only_what_the_fork_had() {
     world.edit("d", "d ours");
     let report = world.receive(20, &["c2", "e1", "a1", "d1"]);
     assert_eq!(world.contents(), ["c2", "e1", "a1", "ours", "d ours"]);
-    assert_eq!(report, ForkImport { stale: false, added: 1, edited: 1, removed: vec![saved("b", "title", "b1")] });
+    assert_eq!((report.stale, report.added, report.edited), (false, 1, 1));
+    assert_eq!(report.removed, [saved("b", "title", "b1")]);
 }
 
 #[test]
@@ -60,6 +61,8 @@ fn our_edits_survive_the_forks_concurrent_edits_and_deletes() {
 
     // The copies go to the fork like any prompt, and it can edit and delete them.
     let mut next = world.send();
+    next.updated_at += 1;
+    world.import_fork_library(&next).unwrap();
     next.updated_at += 1;
     next.prompts.remove(1);
     next.prompts[1].content = "b both".into();
@@ -86,7 +89,34 @@ fn a_fork_that_missed_our_exported_edit_does_not_undo_it() {
     world.edit("a", "a ours");
     assert_eq!(world.send().updated_at, FUTURE + 1);
     world.receive(FUTURE + 2, &["a1"]);
-    assert_eq!(world.contents(), ["a ours", "a1"]);
+    assert_eq!(world.contents(), ["a ours"]);
+}
+
+#[test]
+fn an_export_that_is_never_delivered_costs_no_prompt_and_no_edit() {
+    let world = World::new();
+    world.receive(10, &["a1", "b1"]);
+    world.add("ours");
+    world.edit("a", "a ours");
+    world.edit("b", "b ours");
+    world.receive(world.send().updated_at, &["a2"]);
+    assert_eq!(world.contents(), ["a2", "a ours", "b ours", "ours"]);
+}
+
+#[test]
+fn the_fork_can_delete_our_prompt_once_it_has_shown_that_it_has_it() {
+    let world = World::new();
+    let id = world.add("first");
+    let mut sent = world.send();
+    world.edit(&id, "second");
+    world.send();
+    sent.updated_at = FUTURE;
+    world.import_fork_library(&sent).unwrap();
+    assert_eq!(world.contents(), ["second"]);
+    world.import_fork_library(&world.send()).unwrap();
+    world.import_fork_library(&ForkLibrary { updated_at: FUTURE + 5, prompts: world.list() }).unwrap();
+    world.receive(FUTURE + 6, &[]);
+    assert_eq!(world.list(), []);
 }
 
 #[test]

@@ -1,11 +1,15 @@
 //! Files of format version 1, as Kickoff wrote them, open whole. Never edit the samples: add the next version's.
 
-use std::{fs, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{Path, PathBuf},
+};
 
 use kickoff::{
     Json,
+    prompt::PromptChange,
     protocol::WorkspaceState,
-    settings::Context,
+    settings::{Context, Scope, SettingChange},
     workspace::{Decision, DeferredKind},
 };
 
@@ -17,14 +21,39 @@ fn with_samples(w: &World) {
     w.sh(&samples, "cp -r . \"$ROOT/state\"");
 }
 
-/// Whether `now` has all that `then` had.
-fn keeps(now: &Json, then: &Json) -> bool {
-    match (now, then) {
-        (Json::Object(now), Json::Object(then)) => {
-            then.iter().all(|(key, then)| now.get(key).is_some_and(|now| keeps(now, then)))
+/// Gives every object a field that this version does not know. Objects whose keys are data are left alone.
+fn add_later_fields(json: &mut Json) {
+    match json {
+        Json::Array(items) => items.iter_mut().for_each(add_later_fields),
+        Json::Object(fields) => {
+            let is_map = |key: &str| ["values", "revisions", "defaultBranches", "copies", "detail"].contains(&key);
+            fields.iter_mut().filter(|(key, _)| !is_map(key)).for_each(|(_, value)| add_later_fields(value));
+            fields.insert("later".into(), fastrand::u32(..).into());
         }
-        _ => now == then,
+        _ => {}
     }
+}
+
+/// The values of those fields.
+fn later_fields(json: &Json) -> BTreeSet<u64> {
+    let inner = json.as_array().into_iter().flatten().chain(json.as_object().into_iter().flat_map(|it| it.values()));
+    inner.flat_map(later_fields).chain(json["later"].as_u64()).collect()
+}
+
+/// The paths of the values that `then` has and `now` lacks or has changed.
+fn lost(now: &Json, then: &Json, path: &str) -> Vec<String> {
+    match then {
+        Json::Object(then) => {
+            then.iter().flat_map(|(key, then)| lost(&now[key], then, &format!("{path}.{key}"))).collect()
+        }
+        _ => Vec::from_iter((now != then).then(|| path.to_owned())),
+    }
+}
+
+fn stored_files(w: &World) -> BTreeMap<PathBuf, Json> {
+    let paths = walkdir::WalkDir::new(&w.state).into_iter().map(|entry| entry.unwrap().into_path());
+    let files = paths.filter(|path| path.extension().is_some_and(|extension| extension == "json"));
+    files.map(|path| (path.clone(), serde_json::from_str(&read(path)).unwrap())).collect()
 }
 
 #[test]
@@ -58,21 +87,36 @@ fn every_sample_opens_with_its_content() {
 }
 
 #[test]
-fn a_record_that_is_written_again_keeps_every_field() {
+fn a_write_changes_only_what_it_is_about_and_keeps_unknown_fields_at_every_depth() {
     let w = World::empty();
     with_samples(&w);
-    for file in fs::read_dir(w.state.join("t3x-kickoff/threads"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .collect::<Vec<_>>()
-    {
-        let mut then: Json = serde_json::from_str(&read(&file)).unwrap();
-        then["later"] = "a field of a later Kickoff".into();
-        write(&file, &then.to_string());
-        w.kickoff.release(then["threadId"].as_str().unwrap()).unwrap();
-        then.as_object_mut().unwrap().retain(|name, _| name != "requests" && name != "releasedAtMs");
-        assert!(read(&file).contains('\n') && keeps(&serde_json::from_str(&read(&file)).unwrap(), &then));
+    let mut before = stored_files(&w);
+    for (path, json) in &mut before {
+        add_later_fields(json);
+        if let Some(offers) = json.get_mut("offers").and_then(Json::as_array_mut) {
+            offers.push(serde_json::json!({"token": "1", "grants": {"base": {"sha": "0".repeat(40), "freshness": "addedLater"}}, "later": 1}));
+        }
+        write(path, &json.to_string());
     }
+    let (kickoff, context) = (&w.kickoff, Context::default());
+    assert!(kickoff.recover().unwrap().set_aside.is_empty());
+    for thread in ["ready", "guest", "removed"] {
+        kickoff.report_message(thread).unwrap();
+        kickoff.release(thread).unwrap();
+    }
+    kickoff.change_setting(&SettingChange::set("autoArmKickoff", true, Scope::Account), &context).unwrap();
+    kickoff.change_prompt(&PromptChange::text("Later."), &context).unwrap();
+    kickoff.add_saved_prompt("Another", "Text").unwrap();
+
+    let (after, mut changed) = (stored_files(&w), BTreeSet::new());
+    for (path, then) in &before {
+        assert_eq!(later_fields(&after[path]), later_fields(then), "{}", path.display());
+        changed.extend(lost(&after[path], then, ""));
+    }
+    assert_eq!(
+        Vec::from_iter(changed),
+        [".entries", ".history", ".releasedAtMs", ".requests", ".text", ".updatedAtMs"]
+    );
 }
 
 #[test]

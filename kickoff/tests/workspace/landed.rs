@@ -78,10 +78,10 @@ fn a_thread_that_only_follows_the_default_branch_or_goes_on_has_not_landed() {
     assert_eq!(["follower", "begun", "empty commit"].map(|thread| status(&w, thread).landed), [false; 3]);
 
     w.sh(&path, "git merge -q --no-edit origin/main");
-    assert_eq!(status(&w, "t"), WorkspaceStatus { dirty: false, ahead: 3, landed: true, running: false });
+    assert!(matches!(status(&w, "t"), WorkspaceStatus { dirty: false, ahead: 3, landed: true, running: false, .. }));
     w.commit(&path, &[("more", "x")]);
     write(path.join("draft"), "x");
-    assert_eq!(status(&w, "t"), WorkspaceStatus { dirty: true, ahead: 4, landed: false, running: false });
+    assert!(matches!(status(&w, "t"), WorkspaceStatus { dirty: true, ahead: 4, landed: false, running: false, .. }));
 }
 
 #[test]

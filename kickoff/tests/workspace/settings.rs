@@ -33,10 +33,17 @@ fn the_highest_layer_wins_and_names_what_it_hides() {
 }
 
 #[test]
-fn a_passed_layer_replaces_the_stored_one_and_is_checked() {
+fn a_passed_layer_overrides_the_stored_one_key_by_key_and_is_checked() {
     let w = World::new();
     w.set("branchPrefix", "stored/");
-    let passed = layers(json!({"project": {}, "account": {"branchPrefix": "phone/"}})).unwrap();
+    w.set("submodules", "none");
+    let passed = layers(json!({"project": {"branchPrefix": null}, "account": {"branchPrefix": "phone/"}})).unwrap();
+    let context = Context { layers: Some(passed.clone()), ..w.context() };
+    let exported = w.kickoff.export_settings(&context).unwrap();
+    for (key, value) in [("branchPrefix", "phone/"), ("submodules", "none")] {
+        assert_eq!(w.kickoff.setting(key, &context).unwrap().value, value);
+        assert_eq!(exported.resolve_key(key, None, None).unwrap().value, value);
+    }
     assert!(w.kickoff.prepare(&w.request("t").layers(passed)).unwrap().branch.unwrap().starts_with("phone/"));
     for (layer, code) in [
         (json!({"branchPrefx": "x"}), InvalidInput),

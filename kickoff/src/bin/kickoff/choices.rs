@@ -50,11 +50,11 @@ pub fn until_ready(
             outcome => return outcome,
         };
         if !invocation.can_ask() || error.choices.is_empty() || error.code == ErrorCode::Cancelled {
-            return Err(Error { message: with_commands(&error, again), ..error });
+            return Err(error.clone().with_message(with_commands(&error, again)));
         }
         match pick(invocation, &error) {
             Some(choice) => next = Try { thread_id: error.thread_id.clone(), confirm: choice.confirm.clone() },
-            None => return Err(Error { message: "Stopped. Nothing was started.".to_owned(), ..error }),
+            None => return Err(error.with_message("Stopped. Nothing was started.".to_owned())),
         }
     }
 }

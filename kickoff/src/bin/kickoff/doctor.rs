@@ -22,6 +22,7 @@ pub fn describe(connection: &Connection) -> String {
             let words = error.detail.get("git").and_then(|words| words.as_str()).unwrap_or_default();
             format!("{}: {error}\n{words}", error.code)
         }
+        other => format!("{other:?}"),
     };
     format!(
         "git:               {git_version}\nRemote:            {remote}, {url} ({transport})\nCredential helper: {helper}\nProbe:             {probe}"

@@ -79,7 +79,7 @@ impl Invocation {
     pub fn find(&self, thread: &str) -> Result<WorkspaceSummary> {
         let thread = self.own_or(thread.to_owned())?;
         let found = self.kickoff.find_workspace(&thread, &self.context());
-        found.map_err(|error| Error { thread_id: Some(format!("{thread:.1024}")), ..error })
+        found.map_err(|error| error.with_thread(format!("{thread:.1024}")))
     }
 
     pub fn thread_id(&self, thread: &str) -> Result<String> {

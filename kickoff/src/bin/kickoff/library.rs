@@ -20,7 +20,10 @@ pub enum Command {
     /// Show the saved prompts
     List,
     /// Print one prompt's content
-    Show { id: String },
+    Show {
+        /// Its id or title
+        prompt: String,
+    },
     /// Find prompts by title or content, best first
     Search {
         #[arg(allow_hyphen_values = true)]
@@ -37,7 +40,8 @@ pub enum Command {
     },
     /// Change a prompt's content or title
     Edit {
-        id: String,
+        /// Its id or title
+        prompt: String,
         /// The new content, or - for standard input
         #[arg(required_unless_present = "title")]
         file: Option<PathBuf>,
@@ -46,18 +50,22 @@ pub enum Command {
         title: Option<String>,
     },
     /// Delete a prompt
-    Remove { id: String },
+    Remove {
+        /// Its id or title
+        prompt: String,
+    },
     /// Move a prompt to the end, or before another
     Move {
-        id: String,
-        #[arg(long, value_name = "ID")]
+        /// Its id or title
+        prompt: String,
+        #[arg(long, value_name = "PROMPT")]
         before: Option<String>,
     },
     /// Import a folder of prompt files, one such file, or the T3 fork's JSON
     Import { path: PathBuf },
     /// Print the snapshot that `merge` reads
     Export {
-        /// Print the T3 fork's shape, and compare the fork's next document with it
+        /// Print the T3 fork's shape
         #[arg(long)]
         t3: bool,
     },
@@ -74,16 +82,14 @@ struct Listing<T> {
 }
 
 pub fn run(command: Command, invocation: &Invocation) -> Result<Answer> {
-    match command {
-        Command::List | Command::Show { .. } | Command::Search { .. } | Command::Export { t3: false } => {}
-        // It decides what the next import deletes.
-        Command::Export { t3: true } => invocation.require_user("Exchanging saved prompts with the fork")?,
-        _ => invocation.require_user("Changing the saved prompts")?,
+    if !matches!(command, Command::List | Command::Show { .. } | Command::Search { .. } | Command::Export { .. }) {
+        invocation.require_user("Changing the saved prompts")?;
     }
     let kickoff = &invocation.kickoff;
+    let id_of = |name: &str| kickoff.find_saved_prompt(name).map(|prompt| prompt.id);
     match command {
         Command::List => list(kickoff.saved_prompts()?),
-        Command::Show { id } => Answer::new(&kickoff.saved_prompt(&id)?, |prompt| prompt.content.clone()),
+        Command::Show { prompt } => Answer::new(&kickoff.find_saved_prompt(&prompt)?, |prompt| prompt.content.clone()),
         Command::Search { query, limit } => {
             Answer::new(&Listing { prompts: kickoff.search_saved_prompts(&query, limit)? }, |hits| {
                 lines(&hits.prompts, "No saved prompt matches.", |hit| {
@@ -92,13 +98,17 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<Answer> {
             })
         }
         Command::Add { title, file } => done("Added", &kickoff.add_saved_prompt(&title, &input::prompt(&file)?)?),
-        Command::Edit { id, file, title } => {
+        Command::Edit { prompt, file, title } => {
             let content = file.as_deref().map(input::prompt).transpose()?;
-            done("Saved", &kickoff.edit_saved_prompt(&id, &SavedPromptEdit { title, content, ..Default::default() })?)
+            done(
+                "Saved",
+                &kickoff
+                    .edit_saved_prompt(&id_of(&prompt)?, &SavedPromptEdit { title, content, ..Default::default() })?,
+            )
         }
-        Command::Remove { id } => done("Removed", &kickoff.remove_saved_prompt(&id)?),
-        Command::Move { id, before } => {
-            kickoff.move_saved_prompt(&id, before.as_deref())?;
+        Command::Remove { prompt } => done("Removed", &kickoff.remove_saved_prompt(&id_of(&prompt)?)?),
+        Command::Move { prompt, before } => {
+            kickoff.move_saved_prompt(&id_of(&prompt)?, before.as_deref().map(id_of).transpose()?.as_deref())?;
             list(kickoff.saved_prompts()?)
         }
         Command::Import { path } if path.is_dir() || FilesImport::takes(&path) => import_files(kickoff, &path),
@@ -130,7 +140,8 @@ fn done(verb: &str, prompt: &SavedPrompt) -> Result<Answer> {
 fn import_files(kickoff: &Kickoff, path: &Path) -> Result<Answer> {
     Answer::new(&kickoff.import_prompt_files(path)?, |import| {
         let skipped = import.skipped.iter().map(|file| format!("\nSkipped {}: {}", file.path.display(), file.reason));
-        format!("Added {}, had {} already.{}", import.added.len(), import.known, skipped.collect::<String>())
+        let (added, updated) = (import.added.len(), import.updated.len());
+        format!("Added {added}, updated {updated}, had {} already.{}", import.known, skipped.collect::<String>())
     })
 }
 

@@ -108,9 +108,9 @@ pub fn lines<T>(items: &[T], none: &str, line: impl Fn(&T) -> String) -> String 
     if items.is_empty() { none.to_owned() } else { items.iter().map(line).collect::<Vec<_>>().join("\n") }
 }
 
-/// Spells out what would drive a terminal or reorder its text. Repositories and models write some of what is printed.
+/// Spells out what a reader cannot see, or would drive a terminal. Repositories and models write some of what is printed.
 pub fn printable(text: &str) -> String {
-    escape(text, |character| character.escape_unicode().to_string()).unwrap_or_else(|| text.to_owned())
+    kickoff::reveal(text).into_owned()
 }
 
 /// `None` if there is nothing to escape.

@@ -53,6 +53,7 @@ pub enum Command {
     Log,
     /// Put the prompt before a draft
     Prefill {
+        /// The draft, or - for standard input
         #[arg(allow_hyphen_values = true)]
         text: Option<String>,
     },
@@ -89,7 +90,9 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<Answer> {
         Review => review::answer(&kickoff.review_prompt()?),
         Log => log(invocation),
         Prefill { text } => {
-            Answer::new(&kickoff.prefill(&text.unwrap_or_default(), &context)?, |filled| filled.text.clone())
+            let draft =
+                if text.as_deref() == Some("-") { input::prompt("-".as_ref())? } else { text.unwrap_or_default() };
+            Answer::new(&kickoff.prefill(&draft, &context)?, |filled| filled.text.clone())
         }
         Export => Answer::document(&kickoff.export_prompt()?),
         Command::Set { file } => change(PromptChange::text(input::prompt(&file)?), "Saved."),
@@ -119,7 +122,7 @@ fn masked(state: &PromptState) -> &'static str {
     match state.resolved_source {
         PromptSource::Project => "\nThis project uses its own `kickoffPrompt` setting instead.",
         PromptSource::ProjectFile => "\nThis project uses the prompt in its t3.json instead.",
-        PromptSource::Global | PromptSource::Default => "",
+        _ => "",
     }
 }
 

@@ -8,7 +8,7 @@ use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
 use kickoff::{
     Result,
-    prompt::{DiffKind, DiffLine, PromptReview, Proposal, reveal},
+    prompt::{DiffKind, DiffLine, PromptReview, Proposal},
 };
 
 use crate::output::{Answer, one_line, printable};
@@ -24,18 +24,14 @@ pub fn answer(review: &PromptReview) -> Result<Answer> {
     })
 }
 
-fn plain(text: &str) -> String {
-    printable(&reveal(text))
-}
-
 fn text(review: &PromptReview, proposal: &Proposal, colour: bool) -> String {
-    let id = plain(&one_line(&proposal.id));
+    let id = printable(&one_line(&proposal.id));
     let mut text = format!("Proposal {id}");
     for (name, value) in [("thread", &proposal.thread_id), ("provider", &proposal.provider_instance_id)] {
-        text.extend(value.as_ref().map(|value| format!(", {name} {}", plain(&one_line(value)))));
+        text.extend(value.as_ref().map(|value| format!(", {name} {}", printable(&one_line(value)))));
     }
     text += "\n\nThe model's rationale:\n";
-    text.extend(proposal.rationale.lines().map(|line| format!("> {}\n", plain(line))));
+    text.extend(proposal.rationale.lines().map(|line| format!("> {}\n", printable(line))));
     text += "\n";
 
     let diff = &review.diff;
@@ -70,7 +66,7 @@ fn diff_line(line: &DiffLine, colour: bool) -> String {
     let mut text = format!("{style}{mark} {style:#}");
     for span in &line.spans {
         let style = if span.changed { strong } else { style };
-        let words = plain(span.text.strip_suffix('\n').unwrap_or(&span.text));
+        let words = printable(span.text.strip_suffix('\n').unwrap_or(&span.text));
         if !words.is_empty() {
             text += &format!("{style}{words}{style:#}");
         }

@@ -85,7 +85,7 @@ pub fn run(Run { options, prompt, command }: Run, invocation: &Invocation) -> Re
             .exiting_as(status)),
         Err(cause) => {
             let message = format!("Could not start {}: {cause}. The workspace is ready.", program.display());
-            let error = Error { thread_id: Some(workspace.thread_id), ..Error::invalid(message) };
+            let error = Error::invalid(message).with_thread(workspace.thread_id);
             if invocation.json {
                 return Err(error);
             }

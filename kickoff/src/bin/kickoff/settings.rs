@@ -2,8 +2,8 @@
 
 use clap::Subcommand;
 use kickoff::{
-    Error, Json, Result,
-    settings::{Scope, Setting, SettingChange},
+    Result,
+    settings::{Scope, Setting},
 };
 
 use crate::{
@@ -20,24 +20,24 @@ pub enum Command {
     /// Store a value
     Set {
         key: String,
-        /// The value as JSON, so a string has its own quotes: '"me/"'
-        #[arg(value_name = "JSON", allow_negative_numbers = true)]
+        /// Plain text, or JSON
+        #[arg(allow_negative_numbers = true)]
         value: String,
-        /// account, device, environment or project
+        /// account, device, environment or project. Needed only if the key has several
         #[arg(long, value_parser = scope)]
-        scope: Scope,
+        scope: Option<Scope>,
     },
     /// Remove a stored value
     Unset {
         key: String,
-        /// account, device, environment or project
+        /// account, device, environment or project. Needed only if the key has several
         #[arg(long, value_parser = scope)]
-        scope: Scope,
+        scope: Option<Scope>,
     },
 }
 
-fn scope(name: &str) -> serde_json::Result<Scope> {
-    serde_json::from_value(name.into())
+fn scope(name: &str) -> Result<Scope, &'static str> {
+    serde_json::from_value(name.into()).map_err(|_| "give account, device, environment or project")
 }
 
 fn line(setting: &Setting) -> String {
@@ -52,13 +52,8 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<Answer> {
             return Answer::new(&serde_json::json!({ "settings": settings }), |_| lines(&settings, "", line));
         }
         Command::Get { key } => return Answer::new(&kickoff.setting(&key, &context)?, line),
-        Command::Set { key, value, scope } => {
-            let value: Json = serde_json::from_str(&value).map_err(|cause| {
-                Error::invalid(format!("The value is not JSON: {cause}. A string needs its own quotes: '\"text\"'."))
-            })?;
-            SettingChange::set(key, value, scope)
-        }
-        Command::Unset { key, scope } => SettingChange::unset(key, scope),
+        Command::Set { key, value, scope } => kickoff.parse_setting_change(&key, Some(&value), scope)?,
+        Command::Unset { key, scope } => kickoff.parse_setting_change(&key, None, scope)?,
     };
     invocation.require_user("Changing a setting")?;
     Answer::new(&kickoff.change_setting(&change, &context)?, |written| {

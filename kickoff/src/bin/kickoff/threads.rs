@@ -2,7 +2,7 @@
 
 use clap::Subcommand;
 use kickoff::{
-    Error, Result,
+    Result,
     workspace::{DeferredKind, DeferredRequest, DeferredStatus},
 };
 use serde_json::json;
@@ -87,8 +87,8 @@ pub fn archive(thread_id: &str, worktree: Worktree, invocation: &Invocation) -> 
 fn answer(request: DeferredRequest, invocation: &Invocation) -> Result<Answer> {
     let description = describe_request(&request);
     match request.error {
-        Some(error) if invocation.json => Err(Error { message: format!("The thread is archived. {error}"), ..error }),
-        Some(error) => Err(Error { message: description, ..error }),
+        Some(error) if invocation.json => Err(error.clone().with_message(format!("The thread is archived. {error}"))),
+        Some(error) => Err(error.with_message(description)),
         None => {
             // Programs tell a failure by its `error` key, so a result has none, not even a null one.
             let mut result = json!(request);

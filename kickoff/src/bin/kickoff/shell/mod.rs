@@ -82,7 +82,7 @@ fn existing(thread: &str, invocation: &Invocation) -> Result<WorkspaceSummary> {
     }
     let resume = kickoff_command(&["resume", thread]);
     let message = format!("The folder of {} is gone. To bring it back: {resume}", label(&workspace));
-    Err(Error { thread_id: Some(workspace.thread_id), ..Error::new(ErrorCode::Conflict, message) })
+    Err(Error::new(ErrorCode::Conflict, message).with_thread(workspace.thread_id))
 }
 
 /// The project's own folder. A thread may have been started from within another thread's worktree.

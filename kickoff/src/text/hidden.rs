@@ -6,8 +6,6 @@ use std::{borrow::Cow, cell::LazyCell};
 
 use unicode_properties::{GeneralCategory, UnicodeEmoji, UnicodeGeneralCategory};
 
-use crate::{Error, ErrorCode, Result};
-
 const NON_JOINER: char = '\u{200c}';
 const JOINER: char = '\u{200d}';
 const EMOJI_STYLE: char = '\u{fe0f}';
@@ -19,25 +17,13 @@ const TAG_FLAGS: [&str; 3] = [
     "🏴\u{e0067}\u{e0062}\u{e0077}\u{e006c}\u{e0073}\u{e007f}",
 ];
 
-/// Fails with the place of the first hidden character. `field` names the argument.
-pub(super) fn refuse(field: &str, text: &str) -> Result<()> {
-    for (index, line) in text.split('\n').enumerate() {
-        if let Some((offset, character)) = hidden_in(line).next() {
-            let (code, column) = (format!("U+{:04X}", character as u32), super::utf16_length(&line[..offset]) + 1);
-            let message = format!(
-                "The {field} has a character that a reviewer cannot see: {code} at line {}, column {column}. \
-                 Nothing was changed. Propose it again without invisible or control characters.",
-                index + 1
-            );
-            let error = Error::new(ErrorCode::HiddenCharacters, message).with("field", field).with("character", code);
-            return Err(error.with("line", index + 1).with("column", column));
-        }
-    }
-    Ok(())
-}
-
-/// `text` with each hidden character spelt out, as in `\u{200b}`, for showing what did not come through the gate.
+/// `text` with each hidden character spelt out, as in `\u{200b}`, for a person who decides on it.
+///
+/// Show a command, prompt or title through this if someone else wrote it. Run, send and store the text itself.
 pub fn reveal(text: &str) -> Cow<'_, str> {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n' | b'\t')) {
+        return text.into();
+    }
     let (mut shown, mut copied, mut start) = (String::new(), 0, 0);
     for line in text.split('\n') {
         for (offset, character) in hidden_in(line) {
@@ -50,12 +36,18 @@ pub fn reveal(text: &str) -> Cow<'_, str> {
     if copied == 0 { text.into() } else { (shown + &text[copied..]).into() }
 }
 
-fn hidden_in(line: &str) -> impl Iterator<Item = (usize, char)> {
+/// The hidden characters of one line, with their byte offsets.
+pub(crate) fn hidden_in(line: &str) -> impl Iterator<Item = (usize, char)> {
     let right_to_left = LazyCell::new(|| line.chars().any(is_right_to_left));
     let mut flag_end = 0;
     line.char_indices().filter(move |&(offset, character)| {
         if character == '🏴' {
             flag_end = offset + TAG_FLAGS.iter().find(|&flag| line[offset..].starts_with(flag)).map_or(0, |f| f.len());
+        }
+        // A shell takes no other space for one, so what looks like a comment here would run.
+        if !character.is_ascii() && character.is_whitespace() && line[offset + character.len_utf8()..].starts_with('#')
+        {
+            return true;
         }
         if offset < flag_end || !is_invisible(character) {
             return false;

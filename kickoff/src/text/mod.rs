@@ -1,10 +1,17 @@
 //! Text as people save it, and as it is safe to keep.
 
+mod hidden;
+
 use std::{borrow::Cow, fs::File, io::Read, path::Path, sync::LazyLock};
 
 use regex_lite::Regex;
 
+pub(crate) use self::hidden::hidden_in;
+pub use self::hidden::reveal;
 use crate::{Error, Result};
+
+/// A message quotes at most this many characters of what it was given.
+const QUOTED_CHARS: usize = 80;
 
 /// Reads UTF-8, or UTF-16 with a byte-order mark, and drops the mark. `None` if it is neither.
 pub(crate) fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
@@ -40,7 +47,41 @@ pub fn read_text_file(path: &Path, limit: u64) -> Result<String> {
 }
 
 fn unreadable(name: &str, cause: std::io::Error) -> Error {
-    Error::invalid(format!("Could not read {name}: {cause}."))
+    Error::invalid(format!("Could not read {}: {cause}.", shorten(name, 500))).caused_by(cause)
+}
+
+/// Refuses a text that is blank or larger than `limit` bytes. `name` starts the message.
+pub(crate) fn validate_text(name: &str, text: &str, limit: u64) -> Result<()> {
+    validate_size(name, text, limit)?;
+    if text.trim().is_empty() { Err(Error::invalid(format!("{name} is empty."))) } else { Ok(()) }
+}
+
+pub(crate) fn validate_size(name: &str, text: &str, limit: u64) -> Result<()> {
+    if text.len() as u64 <= limit {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("{name} is larger than the limit of {limit} bytes.")).with("limit", limit))
+}
+
+pub(crate) fn utf16_length(text: &str) -> u32 {
+    let units = text.chars().count() + text.bytes().filter(|&byte| byte >= 0xf0).count();
+    units.try_into().unwrap_or(u32::MAX)
+}
+
+/// At most `most` characters of `text`. The middle gives way to `…`, since a path or a sentence has its point at the end.
+pub(crate) fn shorten(text: &str, most: usize) -> Cow<'_, str> {
+    if text.chars().nth(most).is_none() {
+        return text.into();
+    }
+    let head = text.char_indices().nth(most / 2).map_or(0, |(offset, _)| offset);
+    let tail = text.char_indices().nth_back((most / 2).saturating_sub(2)).map_or(0, |(offset, _)| offset);
+    [&text[..head], "…", &text[tail..]].concat().into()
+}
+
+/// A caller's input as a message shows it: in quotes, and cut short. `{:.80?}` does not cut a string.
+pub(crate) fn quote(input: &str) -> String {
+    // Redacted first: a URL that is cut may no longer show where its password is.
+    format!("{:?}", shorten(&redact(input), QUOTED_CHARS))
 }
 
 /// Cuts the user name, password and query values out of every URL in `text`.
@@ -73,6 +114,19 @@ mod tests {
     fn other_encodings_and_large_input_are_refused() {
         assert!(read_text(&b"caf\xe9"[..], "it", 99).unwrap_err().message.contains("UTF-8"));
         assert!(read_text(std::io::repeat(b'a'), "it", 99).unwrap_err().message.contains("limit"));
+    }
+
+    #[test]
+    fn long_input_is_cut_in_the_middle() {
+        assert_eq!((shorten("éééééé", 6), shorten("abcdéfghé", 6)), ("éééééé".into(), "abc…hé".into()));
+        assert_eq!(quote(&"é".repeat(100_000)).chars().count(), QUOTED_CHARS + 2);
+    }
+
+    #[test]
+    fn what_a_reader_would_not_see_is_spelt_out() {
+        assert_eq!(reveal("a\u{e0068}\r\n\x1b[0m 👩‍👧"), "a\\u{e0068}\\u{d}\n\\u{1b}[0m 👩‍👧");
+        assert_eq!(reveal("echo a\u{a0}#; touch b"), "echo a\\u{a0}#; touch b");
+        assert_eq!(reveal("Un mot\u{a0}: oui"), "Un mot\u{a0}: oui");
     }
 
     #[test]

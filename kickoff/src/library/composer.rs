@@ -1,6 +1,20 @@
-//! Putting a saved prompt into the composer.
+//! The text of the composer, where the user writes a message, and putting a saved prompt into it.
 
-use crate::prompt::{ComposerText, utf16_length};
+use crate::{
+    text::utf16_length,
+    wire::{apply, record},
+};
+
+/// The composer after a prefill or an insertion.
+#[apply(record!)]
+pub struct ComposerText {
+    /// All of its text.
+    pub text: String,
+    /// Where the cursor goes, in UTF-16 units.
+    pub cursor: u32,
+    /// False if the text is as it was.
+    pub changed: bool,
+}
 
 /// Inserts `content` at `cursor`, in UTF-16 units, and puts the cursor after it. Nothing of `text` is lost.
 ///
