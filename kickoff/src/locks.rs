@@ -14,6 +14,10 @@ pub(crate) enum LockName<'a> {
     Thread(&'a str),
     /// Making the spares of the project with this id.
     Warming(&'a str),
+    /// Shared by the sends of the project with this id. Warming takes it alone for the moment in which it adds a spare.
+    Sending(&'a str),
+    /// Being the one send that takes the spare with this owner, or waits for it.
+    Claim(&'a str),
     /// Using or changing the spare with this owner.
     Spare(&'a str),
     /// Deleting the files of the removal with this name.
@@ -28,6 +32,8 @@ pub(crate) enum LockName<'a> {
     Fetching(&'a Path),
     /// Adding a worktree to this repository. git fails on a registration that another git has half written.
     Registering(&'a Path),
+    /// Giving out ports.
+    Ports,
 }
 
 impl LockName<'_> {
@@ -41,6 +47,9 @@ impl LockName<'_> {
         let name = match self {
             Self::Thread(thread) => format!("thread-{thread}"),
             Self::Warming(project) => format!("warming-{project}"),
+            Self::Sending(project) => format!("sending-{project}"),
+            Self::Claim(owner) => format!("claim-{owner}"),
+            Self::Ports => "ports".to_owned(),
             Self::Spare(owner) => format!("spare-{owner}"),
             Self::Trash(removal) => format!("trash-{removal}"),
             Self::HoldProbe => "hold-probe".to_owned(),

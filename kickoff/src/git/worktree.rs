@@ -97,6 +97,22 @@ impl Git {
         if config.is_partial_clone() { git.watching_downloads() } else { Ok(git) }
     }
 
+    /// Writes the tracked files again that are missing at or under `paths`.
+    pub fn restore_deleted(&self, config: &GitConfig, tree: &Path, paths: &[PathBuf]) -> Result<()> {
+        let what = "restore the files that setup changed";
+        let deleted =
+            self.in_tree(tree).args(["ls-files", "-z", "--deleted"]).succeed(ErrorCode::CheckoutFailed, what)?;
+        let wanted = fields(&deleted).filter(|file| paths.iter().any(|path| path_from(file).starts_with(path)));
+        let restore = self.writing(config, tree)?.args(["checkout-index", "-u", "-z", "--stdin"]).input(wanted);
+        restore.succeed(ErrorCode::CheckoutFailed, what).map(drop)
+    }
+
+    /// Has the index vouch again for files whose times have changed, so that no later command must read them.
+    pub fn refresh_index(&self, tree: &Path) -> Result<()> {
+        let refresh = self.in_tree(tree).args(["update-index", "-q", "--unmerged", "--refresh"]);
+        refresh.succeed(ErrorCode::CheckoutFailed, "refresh the index").map(drop)
+    }
+
     /// Points a worktree's HEAD at a branch, and touches no file.
     pub fn attach(&self, config: &GitConfig, tree: &Path, branch: &str) -> Result<()> {
         let attach = ["symbolic-ref", "-m", "kickoff: start", "HEAD", &format!("refs/heads/{branch}")];

@@ -1,13 +1,17 @@
 //! A project with its settings resolved: what every operation on it starts from.
 
-use std::{path::PathBuf, sync::OnceLock, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    sync::OnceLock,
+    time::Duration,
+};
 
 use super::{Project, ProjectLocation, ProjectSettings, workspace_root::root_outside};
 use crate::{
     Error, JsonObject, Kickoff, Result,
     git::{Git, GitConfig, Repo},
     protocol::{Draft, Progress, Stage, StageStatus},
-    settings::{Context, Layers, Setting, SettingsView, StoredScopes},
+    settings::{Context, Layers, Setting, SettingsView, SetupStep, StoredScopes},
 };
 
 pub(crate) struct ProjectContext<'a> {
@@ -64,9 +68,14 @@ impl<'a> ProjectContext<'a> {
         git
     }
 
-    /// The settings with one commit's `t3.json` beneath them.
-    pub fn settings_with(&self, project_file: JsonObject) -> Result<ProjectSettings> {
-        ProjectSettings::resolve(&SettingsView { project_file, ..self.view.clone() }, self.layers)
+    /// The user's own `setup` or `teardown` for the project's folder, or for a `folder` above it.
+    pub fn own_steps(&self, key: &str, folder: &Path) -> Result<Option<Vec<SetupStep>>> {
+        let setting = if folder == self.location.subfolder {
+            self.view.resolve_key(key, self.layers, None)?
+        } else {
+            StoredScopes(self.kickoff).view(self.location.at(folder).layers())?.resolve_key(key, None, None)?
+        };
+        (!setting.value.is_null()).then(|| SetupStep::list(key, &setting.value)).transpose()
     }
 
     /// One setting, with a commit's `t3.json` beneath it and a draft above it.

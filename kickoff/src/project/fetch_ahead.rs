@@ -19,7 +19,7 @@ pub(crate) struct FetchAhead<'a> {
 
 impl<'a> FetchAhead<'a> {
     pub fn new(project: &'a ProjectContext<'a>, remote: &'a str) -> Self {
-        let repository = project.location.repository.as_deref().unwrap_or(&project.location.folder);
+        let repository = project.location.repository_key();
         let pause = project.kickoff.own_path("paused-remotes").join(path_id([repository, remote.as_ref()]));
         Self { project, remote, pause }
     }

@@ -46,6 +46,11 @@ impl ProjectLocation {
         })
     }
 
+    /// The project in `subfolder`, which is this one's or above it.
+    pub fn at(&self, subfolder: &Path) -> Self {
+        self.parents().find(|parent| parent.subfolder == subfolder).unwrap_or_else(|| self.clone())
+    }
+
     /// The stored project scopes that apply here, without what a `t3.json` gives.
     pub fn layers(&self) -> ProjectLayers {
         let parents = self.parents().map(|parent| parent.id()).collect();

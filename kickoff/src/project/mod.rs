@@ -1,9 +1,11 @@
 //! A project: its repository, its resolved settings, its remote and the files that it offers.
 
 mod branch_name;
+mod commit_folder;
 mod context;
 mod fetch;
 mod fetch_ahead;
+mod formats;
 mod identity;
 mod location;
 mod open;
@@ -18,13 +20,15 @@ mod workspace_root;
 
 pub(crate) use self::{
     branch_name::BranchName,
+    commit_folder::{CommitFolder, IfMissing},
     context::ProjectContext,
     fetch::{SharedFetch, fetch_ref_prefix},
     fetch_ahead::FetchAhead,
+    formats::{broken, parse_json, parse_toml},
     identity::{IDENTITIES_FOLDER, Identities},
     location::ProjectLocation,
     open::Project,
-    project_file::{Mode, ProjectFile},
+    project_file::{Mode, PROJECT_FILE, ProjectFile},
     remote::{
         REPOSITORIES_FOLDER, RepositoryRecord, known_default_branch, known_default_commit, remember_default_branch,
         remote_name, remote_names,

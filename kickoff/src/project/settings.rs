@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::{
     Error, JsonObject, Result,
-    settings::{Layers, SettingsView, SetupStep, Submodules},
+    settings::{Layers, SettingsView},
 };
 
 /// The settings that workspaces go by.
@@ -17,9 +17,7 @@ pub(crate) struct ProjectSettings {
     pub workspace_root: String,
     pub remote: Option<String>,
     pub default_branch: Option<String>,
-    pub setup: Option<Vec<SetupStep>>,
-    pub teardown: Option<Vec<SetupStep>>,
-    pub submodules: Submodules,
+    pub include: Option<Vec<String>>,
     pub git_binary: String,
     pub shell: Vec<String>,
     pub env: BTreeMap<String, Option<String>>,

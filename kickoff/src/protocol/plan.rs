@@ -1,4 +1,4 @@
-use super::{ChoiceKind, WorkspaceKind};
+use super::{ChoiceKind, ProjectFileItem, WorkspaceKind};
 use crate::{
     ErrorCode,
     settings::Source,
@@ -18,19 +18,52 @@ pub struct Plan {
     pub isolated: bool,
     /// The last fetched default commit, whose `t3.json` was read.
     pub sha: Option<String>,
+    /// The steps that will run, in order.
+    #[serde(default)]
+    pub setup: Vec<PlannedStep>,
+    /// The files that will be copied from the user's checkout, by path from its root. At most 1,000 are named.
+    #[serde(default)]
+    pub copies: Vec<String>,
+    /// Whether a spare waits in which every step that may run ahead has run.
+    #[serde(default)]
+    pub spare_ready: bool,
+    /// What Kickoff suggests, and the user has yet to approve or refuse.
+    #[serde(default)]
+    pub suggestions: Vec<ProjectFileItem>,
     /// What the user may not expect.
     pub warnings: Vec<Warning>,
     /// What would stop the thread from starting.
     pub blockers: Vec<Blocker>,
 }
 
-/// Something about a [`Plan`] that the user may not expect.
+/// One step of a [`Plan`]'s setup.
+#[apply(record!)]
+pub struct PlannedStep {
+    /// What progress and errors call it.
+    pub name: String,
+    /// What the shell runs.
+    pub command: String,
+    /// The part of it that may run ahead of Send, if any.
+    pub ahead: Option<String>,
+    /// Whether it is started and not waited for.
+    #[serde(rename = "async")]
+    pub is_async: bool,
+}
+
+/// Something about a [`Plan`] or a workspace that the user may not expect.
 #[apply(record!)]
 pub struct Warning {
     /// What it is about.
     pub kind: WarningKind,
     /// What a person reads.
     pub message: String,
+}
+
+#[cfg(feature = "workspace")]
+impl Warning {
+    pub(crate) fn new(kind: WarningKind, message: impl AsRef<str>) -> Self {
+        Self { kind, message: crate::text::redact(message.as_ref()).into_owned() }
+    }
 }
 
 /// The kinds of [`Warning`].
@@ -43,6 +76,16 @@ pub enum WarningKind {
     LocalCommitsLeftOut,
     /// An `upstream` remote exists, and is not the one in use.
     UpstreamRemote,
+    /// Kickoff suggests something that the user has neither approved nor refused, so it is left out.
+    UndecidedSuggestion,
+    /// A file that could give the project's setup is broken.
+    UnreadableFile,
+    /// A pattern of included files names something that is not copied.
+    FileLeftOut,
+    /// Only the user's checkout has the folder of git's hooks.
+    HooksMissing,
+    /// Kickoff has stopped connecting to the remote ahead of Send.
+    FetchAheadPaused,
 }
 
 /// A failure that sending would meet.

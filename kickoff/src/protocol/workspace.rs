@@ -1,6 +1,9 @@
-use std::path::PathBuf;
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::PathBuf,
+};
 
-use super::WorkspaceKind;
+use super::{Warning, WorkspaceKind};
 use crate::wire::{apply, display_as_json_name, names, record};
 
 /// A verified directory that an agent may start in. Only Kickoff builds one.
@@ -32,6 +35,15 @@ pub struct Workspace {
     pub setup: SetupOutcome,
     /// Whether a spare was used.
     pub warm: bool,
+    /// Why none was, for a worktree that Kickoff made.
+    #[serde(default)]
+    pub cold_reason: Option<ColdReason>,
+    /// What the agent will lack.
+    #[serde(default)]
+    pub warnings: Vec<Warning>,
+    /// The variables to give the agent: Kickoff's own, and never those of the `env` setting.
+    #[serde(default, serialize_with = "in_order")]
+    pub env: HashMap<String, String>,
     /// Whether the thread had a workspace before this call. Its commit is then an old one.
     #[serde(default)]
     pub resumed: bool,
@@ -39,6 +51,27 @@ pub struct Workspace {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "napi", ts(optional))]
     pub salvage: Option<PathBuf>,
+}
+
+/// Swift and Kotlin take no `BTreeMap`.
+fn in_order<S: serde::Serializer>(variables: &HashMap<String, String>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(BTreeMap::from_iter(variables))
+}
+
+/// Why a worktree was made at Send, and not taken from a spare.
+#[apply(names!)]
+#[serde(rename_all = "camelCase")]
+pub enum ColdReason {
+    /// The project had no spare, or another send took it.
+    NoSpare,
+    /// Somebody had changed something in the spare.
+    SpareTouched,
+    /// The spare was older than `spareMaxAgeMs`.
+    SpareExpired,
+    /// The spare would not have given what a cold start does: config, attributes, submodules or setup differ.
+    SpareDiffers,
+    /// Warming failed or was killed.
+    WarmingFailed,
 }
 
 /// Where a workspace is in its life.
@@ -80,4 +113,4 @@ pub enum SetupOutcome {
     /// The user chose to go without.
     Skipped,
 }
-display_as_json_name!(WorkspaceState, Freshness, SetupOutcome);
+display_as_json_name!(ColdReason, WorkspaceState, Freshness, SetupOutcome);

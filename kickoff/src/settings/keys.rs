@@ -42,11 +42,35 @@ pub struct SetupStep {
     pub name: String,
     /// What the shell runs.
     pub command: String,
-    /// Gitignore-style patterns. Giving them is your word that the step depends on those files alone and can run
-    /// again over its own output, so that it can run before Send.
+    /// `true` is your word that the whole step may run before Send, again, and for a thread that never comes. `false`
+    /// keeps even a plain install for Send.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub warm: Option<bool>,
+    /// Gitignore-style patterns of files that are inputs whether or not the step reads them. They imply `warm`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub warm_inputs: Option<Vec<String>>,
+    /// Start the step and do not wait for it, apart from an install at its head.
+    #[serde(default, rename = "async", skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "uniffi", uniffi(default))]
+    pub is_async: Option<bool>,
 }
+
+impl SetupStep {
+    /// A step with no options.
+    pub fn new(name: impl Into<String>, command: impl Into<String>) -> Self {
+        Self { name: name.into(), command: command.into(), warm: None, warm_inputs: None, is_async: None }
+    }
+
+    /// Reads a list of steps, or one command, whose step is then called `name`.
+    pub(crate) fn list(name: &str, value: &Json) -> Result<Vec<Self>> {
+        value.as_str().map_or_else(|| parse(value), |command| Ok(vec![Self::new(name, command)]))
+    }
+}
+
+/// The default of `shell`. Where that program is missing, steps run under a shell that every machine has.
+pub(crate) const PREFERRED_SHELL: &[&str] =
+    if cfg!(windows) { &["pwsh", "-NoProfile", "-NonInteractive", "-Command"] } else { &["bash", "-c"] };
 
 /// Which submodules a new worktree gets.
 #[apply(names!)]
@@ -75,7 +99,6 @@ pub(super) struct Key<'a> {
 pub(super) fn all(host_keys: &[KeyDefinition]) -> Vec<Key<'_>> {
     let key = |name, scopes, default, check: Check| Key { name, scopes, default, secret: false, check: Some(check) };
     let local: &[Scope] = &[Environment, Project];
-    let shell = if cfg!(windows) { json!(["cmd", "/d", "/s", "/c"]) } else { json!(["sh", "-c"]) };
     let mut keys = vec![
         key("workspaceStrategy", &[Account, Environment, Project][..], json!({"kind": "freshWorktree"}), strategy),
         key("branchPrefix", &[Account, Project], json!("t3code/"), |value| {
@@ -89,13 +112,16 @@ pub(super) fn all(host_keys: &[KeyDefinition]) -> Vec<Key<'_>> {
         key("defaultBranch", &[Project], Json::Null, |value| validate_branch(&parse::<String>(value)?)),
         key("setup", &[Project], Json::Null, steps),
         key("teardown", &[Project], Json::Null, steps),
+        key("include", &[Project], Json::Null, is::<Vec<String>>),
         key("submodules", &[Project], json!("recursive"), is::<Submodules>),
         key("kickoffPrompt", &[Project], Json::Null, |value| {
             let text = parse::<String>(value)?;
             require(!text.trim().is_empty() && text.len() <= 1 << 20, "Give a text of at most 1 MiB.")
         }),
         key("gitBinary", &[Environment], json!("git"), |value| word(&parse::<String>(value)?)),
-        key("shell", local, shell, |value| word(parse::<Vec<String>>(value)?.first().map_or("", String::as_str))),
+        key("shell", local, json!(PREFERRED_SHELL), |value| {
+            word(parse::<Vec<String>>(value)?.first().map_or("", String::as_str))
+        }),
         Key { secret: true, ..key("env", local, json!({}), variables) },
         key("networkSilenceMs", local, json!(MINUTE_MS / 2), duration),
         key("checkoutSilenceMs", local, json!(5 * MINUTE_MS), duration),
@@ -225,7 +251,7 @@ fn folder(value: &Json) -> Result<()> {
 }
 
 fn steps(value: &Json) -> Result<()> {
-    let steps = parse::<Vec<SetupStep>>(value)?;
+    let steps = SetupStep::list("step", value)?;
     require(steps.len() <= 100, "There may be 100 steps at most.")?;
     steps.iter().try_for_each(|step| word(&step.name).and(word(&step.command)))
 }

@@ -8,6 +8,8 @@ mod typed;
 
 use std::path::PathBuf;
 
+#[cfg(feature = "workspace")]
+pub(crate) use self::keys::PREFERRED_SHELL;
 pub(crate) use self::{
     draft::{Draft, Strategy, validate_branch},
     keys::validate_host_keys,

@@ -1,13 +1,40 @@
-//! What runs in a new worktree and what is copied into it.
+//! What runs in a new worktree and what is copied into it: finding it, running it, and what it read and wrote.
 
+mod ahead;
 mod include;
+mod inputs;
+mod line;
+mod lockfiles;
+mod managers;
+mod other_tools;
 mod plan;
+mod ports;
+mod prepared;
+mod process_groups;
+mod recorder;
 mod runner;
-mod step_key;
+mod script;
+mod sources;
+mod step;
+mod suggestions;
+mod toolchain;
+mod variables;
+mod watch;
 
 pub(crate) use self::{
+    ahead::AheadRuns,
     include::IncludedFiles,
+    inputs::FileChange,
+    managers::is_lockfile,
     plan::{ApprovalRequest, SetupPlan, wants_submodules},
-    runner::ScriptRunner,
-    step_key::{StepKey, with_keys},
+    ports::Ports,
+    prepared::PreparedFiles,
+    process_groups::ProcessGroups,
+    recorder::Recorder,
+    runner::{STEP_HEADING, ScriptRunner},
+    script::Script,
+    sources::{ProjectSetup, teardown_script},
+    step::{AheadPart, Step, StepKey},
+    variables::OwnVariables,
+    watch::{Written, next_tick},
 };

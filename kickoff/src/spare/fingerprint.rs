@@ -14,9 +14,10 @@ use super::SpareRecord;
 use crate::{
     Result,
     error::At,
-    files::{Unreadable, changed_ns, metadata_hash, walk},
-    git::Repo,
+    files::{Unreadable, metadata_hash, walk},
+    git::{Registration, Repo},
     project::ProjectContext,
+    setup::next_tick,
     worktree::WorktreeUsers,
 };
 
@@ -72,8 +73,9 @@ pub(super) fn take_fingerprint(record: &mut SpareRecord, project: &ProjectContex
     let index_entries = project.git.index(&record.location.path)?.digest();
     registration.trust_index()?;
     // Let the file system's clock move on, so that any later write shows. Some count in seconds, or in twos.
-    let coarse = changed_ns(&record.location.path.metadata().at(&record.location.path)?) % 1_000_000_000 == 0;
-    thread::sleep(Duration::from_millis(if coarse { 2_100 } else { 20 }));
+    if next_tick(&record.location.path)? % 1_000_000_000 == 0 {
+        thread::sleep(Duration::from_millis(2_100));
+    }
     record.fingerprint = Some(Fingerprint {
         files: hash_files(&record.location.path)?,
         registration: hash_registration(&registration.git_dir)?,
@@ -84,11 +86,8 @@ pub(super) fn take_fingerprint(record: &mut SpareRecord, project: &ProjectContex
 }
 
 pub(super) fn is_untouched(record: &SpareRecord, project: &ProjectContext) -> Result<bool> {
-    let (Some(fingerprint), repository) = (&record.fingerprint, &project.repo()?.common_dir) else { return Ok(false) };
-    if !record.location.is_registered(repository)
-        || !record.location.links_to_registration(repository)
-        || !WorktreeUsers::of(project.kickoff, &record.location.path)?.is_empty()
-    {
+    let Some(fingerprint) = &record.fingerprint else { return Ok(false) };
+    if !record.belongs_to(project) || !WorktreeUsers::of(project.kickoff, &record.location.path)?.is_empty() {
         return Ok(false);
     }
     let repo = Repo::open(&record.location.path)?;
@@ -99,4 +98,16 @@ pub(super) fn is_untouched(record: &SpareRecord, project: &ProjectContext) -> Re
             || project.git.index(&record.location.path)?.digest() == fingerprint.index_entries)
         && (project.kickoff.drafts.watched.vouches_for(&record.location.path, &fingerprint.files)
             || hash_files(&record.location.path)? == fingerprint.files))
+}
+
+/// Whether its `.git` leads nowhere, as when its repository was deleted, cloned again or moved, and all else is as it was.
+pub(super) fn is_untouched_orphan(record: &SpareRecord, project: &ProjectContext) -> bool {
+    let (Some(fingerprint), path) = (&record.fingerprint, &record.location.path) else { return false };
+    let moved =
+        project.repo().ok().map(|repo| record.location.registration(&repo.common_dir)).filter(Registration::exists);
+    Registration::git_dir_of(path).is_some_and(|git_dir| !git_dir.exists())
+        && moved
+            .is_none_or(|moved| hash_registration(&moved.git_dir).is_ok_and(|hash| hash == fingerprint.registration))
+        && WorktreeUsers::of(project.kickoff, path).is_ok_and(|users| users.is_empty())
+        && hash_files(path).is_ok_and(|hash| hash == fingerprint.files)
 }

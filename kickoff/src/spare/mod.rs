@@ -1,7 +1,8 @@
 //! Spares: worktrees that are checked out and installed before Send. A spare is only a cache.
 
+mod advance;
+mod claim;
 mod fingerprint;
-mod inputs;
 mod record;
 mod reserved;
 mod warm;
@@ -9,8 +10,10 @@ mod watcher;
 
 pub use self::warm::Warmed;
 pub(crate) use self::{
+    advance::{Advance, Target},
+    claim::{Claim, WarmingSpare, claimed_marker},
     record::{SPARES_FOLDER, SpareRecord},
     reserved::Spare,
-    warm::warm_spares,
+    warm::{Commit, warm_spares},
     watcher::SpareWatcher,
 };

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::ThreadRecord;
-use crate::{Error, ErrorCode, Result, project::Base};
+use crate::{Error, ErrorCode, Result, project::Base, trust::ApprovalKey};
 
 /// The ways in which the user has agreed to weaken the promise. They add up from one offer to the next.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -12,7 +12,10 @@ pub(crate) struct Confirmations {
     pub base: Option<Base>,
     pub current_checkout: bool,
     pub skip_setup: bool,
+    /// The id to approve for the project's own folder, in an offer that Kickoff 0.1 stored.
     pub approve: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub approve_keys: Vec<ApprovalKey>,
     #[serde(skip)]
     pub token: Option<String>,
 }
@@ -26,6 +29,12 @@ pub(crate) struct Offer {
 }
 
 impl Confirmations {
+    /// What the user has approved, for a project in `subfolder`.
+    pub fn approvals(&self, subfolder: &std::path::Path) -> Vec<ApprovalKey> {
+        let older = self.approve.clone().map(|id| ApprovalKey { folder: subfolder.to_owned(), id, source: None });
+        self.approve_keys.iter().cloned().chain(older).collect()
+    }
+
     /// What a token confirms. It must be one of the thread's latest offer, or the one that led to its workspace.
     pub fn of(record: &ThreadRecord, token: Option<&str>) -> Result<Self> {
         let Some(token) = token else { return Ok(Self::default()) };

@@ -8,7 +8,7 @@ use crate::{
     process::end_tagged,
     project::{ProjectContext, SharedHooks},
     settings::Layers,
-    worktree::{BuildOutput, Inspection, KeepReasonKind, PreparedFiles, Presence, Removal, Trash, kept},
+    worktree::{BuildOutput, Inspection, KeepReasonKind, Presence, Removal, Trash, kept},
 };
 
 /// Deletes the worktree, if its files were never completed. Nobody can have worked in it.
@@ -81,7 +81,7 @@ pub(crate) fn clear_registration(
     if worktree.is_removed() {
         return Ok(());
     }
-    let inspection = Inspection::of(project, &worktree.location, Presence::Gone, &PreparedFiles)?;
+    let inspection = Inspection::of(project, &worktree.location, Presence::Gone, &worktree.prepared)?;
     // `git worktree lock` is how people say that a disk is only unmounted.
     if let Some(locked) = inspection.reasons.iter().find(|reason| reason.kind == KeepReasonKind::Locked) {
         return Err(kept(std::slice::from_ref(locked)));

@@ -6,8 +6,8 @@ use super::{Event, State};
 use crate::{
     Error, ErrorCode, JsonObject, Result,
     project::Base,
-    protocol::SetupOutcome,
-    setup::StepKey,
+    protocol::{ColdReason, SetupOutcome, Warning},
+    setup::{AheadRuns, PreparedFiles, StepKey},
     worktree::{ThreadBranch, WorktreeLocation},
 };
 
@@ -25,6 +25,19 @@ pub(crate) struct OwnWorktree {
     pub base: Option<Base>,
     /// Whether it was a spare.
     pub warm: bool,
+    /// Why it was not.
+    pub cold_reason: Option<ColdReason>,
+    /// The steps that ran in it as a spare. Only the call that claimed it needs them.
+    #[serde(skip)]
+    pub ahead: AheadRuns,
+    /// What preparation made, changed or copied in it.
+    pub prepared: PreparedFiles,
+    /// The first of its ten ports.
+    pub port: Option<u16>,
+    /// Where its setup ran, from its root. Absent means the project's folder.
+    pub setup_folder: Option<std::path::PathBuf>,
+    /// What the agent lacks in it.
+    pub warnings: Vec<Warning>,
     /// A stranger's commit that the user has not approved. Nothing is run in it or copied to it.
     pub untrusted: bool,
     /// The steps after the checkout that need not run again.

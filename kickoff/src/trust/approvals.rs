@@ -1,95 +1,121 @@
 //! What the user has allowed a repository to ask for.
 
+use std::path::{Path, PathBuf};
+
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use crate::{
-    JsonObject, Result,
+    Result,
     git::Sha,
-    project::{Mode, ProjectContext, ProjectFile},
-    protocol::Strategy,
+    project::ProjectContext,
+    protocol::{Decision, ProjectFileItem, ProjectFileItemKind},
     stamp,
     store::{Store, Version},
-    wire::{apply, display_as_json_name, names, record},
 };
 
 pub(crate) const APPROVALS_FOLDER: &str = "approvals";
 /// The oldest decisions beyond this many are asked again.
 const REMEMBERED: usize = 1000;
 
-/// What a project's `t3.json` asks for.
-#[apply(record!)]
-pub struct ProjectFileReview {
-    /// The commit that was read: the last fetched one of the default branch.
-    pub sha: Option<String>,
-    /// The parts that apply only once approved.
-    pub items: Vec<ProjectFileItem>,
-}
-
-/// One part of `t3.json` that needs the user's approval.
-#[apply(record!)]
-pub struct ProjectFileItem {
-    /// Names this exact content, so that a decision covers only what was read.
-    pub id: String,
-    /// Which part it is.
-    pub kind: ProjectFileItemKind,
-    /// The command, the prompt, or `local`.
-    pub content: String,
-    /// What the user has said, if anything.
-    pub decision: Option<Decision>,
-}
-
-/// The kinds of [`ProjectFileItem`].
-#[apply(names!)]
-#[serde(rename_all = "camelCase")]
-pub enum ProjectFileItemKind {
-    /// The setup command.
-    Setup,
-    /// The project's kickoff prompt.
-    KickoffPrompt,
-    /// Threads working in the current checkout by default.
-    LocalDefault,
-}
-
-/// The user's word on a [`ProjectFileItem`].
-#[apply(names!)]
-#[serde(rename_all = "camelCase")]
-pub enum Decision {
-    /// It applies.
-    Approved,
-    /// It does not apply, and is not asked about again.
-    Refused,
-}
-display_as_json_name!(ProjectFileItemKind, Decision);
-
+/// The decisions for one folder of a repository. Of the content they hold only digests.
 #[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub(crate) struct Approvals {
     version: Version,
     approved: Vec<String>,
     refused: Vec<String>,
+    /// The sources of suggestions whose latest decision was an approval.
+    approved_sources: Vec<String>,
     /// Strangers' commits that Kickoff has put a branch on. That branch must not vouch for them.
     pub strangers: Vec<Sha>,
-    #[serde(flatten)]
-    unknown: JsonObject,
+}
+
+/// Says where and under which id a decision is stored.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct ApprovalKey {
+    /// From the repository's root.
+    pub folder: PathBuf,
+    pub id: String,
+    /// For a suggested command: a name for its source that stays when the command changes.
+    pub source: Option<String>,
+}
+
+/// An item as the user sees it, and how it is decided.
+#[derive(Debug, Clone)]
+pub(crate) struct Approvable {
+    pub item: ProjectFileItem,
+    pub key: ApprovalKey,
+    /// Whether a send stops while it is undecided.
+    pub blocks: bool,
+}
+
+impl Approvable {
+    pub fn is_approved(&self) -> bool {
+        self.item.decision == Some(Decision::Approved)
+    }
+
+    pub fn is_undecided(&self) -> bool {
+        self.item.decision.is_none()
+    }
+}
+
+/// Where an item comes from.
+pub(crate) struct ItemSource<'a> {
+    pub folder: &'a Path,
+    /// Its files, as a person calls them.
+    pub files: &'a str,
+    /// For a suggestion: a name that stays when the content changes.
+    pub suggested_by: Option<&'a str>,
 }
 
 impl Approvals {
+    /// Those of the project's own folder.
     pub fn store(project: &ProjectContext) -> Store<Self> {
-        project.kickoff.store(APPROVALS_FOLDER, &project.location.id())
+        Self::store_at(project, &project.location.subfolder)
+    }
+
+    fn store_at(project: &ProjectContext, folder: &Path) -> Store<Self> {
+        project.kickoff.store(APPROVALS_FOLDER, &project.location.at(folder).id())
     }
 
     pub fn of(project: &ProjectContext) -> Result<Self> {
         Self::store(project).read()
     }
 
+    /// Looks up the user's decision on some content.
+    pub fn look_up(
+        project: &ProjectContext,
+        source: &ItemSource,
+        kind: ProjectFileItemKind,
+        content: String,
+    ) -> Result<Approvable> {
+        let approvals = Self::store_at(project, source.folder).read()?;
+        let id = stamp::digest([kind.to_string().as_str(), &content].into_iter().chain(source.suggested_by));
+        let is_command = matches!(kind, ProjectFileItemKind::Setup | ProjectFileItemKind::Teardown);
+        let lasting = source.suggested_by.filter(|_| is_command).map(|name| format!("{kind} {name}"));
+        let blocks = is_command && lasting.as_ref().is_none_or(|name| approvals.approved_sources.contains(name));
+        let item = ProjectFileItem {
+            id: id.clone(),
+            kind,
+            content,
+            source: source.files.to_owned(),
+            suggested: source.suggested_by.is_some(),
+            decision: approvals.decision(&id),
+        };
+        Ok(Approvable { item, key: ApprovalKey { folder: source.folder.to_owned(), id, source: lasting }, blocks })
+    }
+
     /// Durably stores the user's decision on some items.
-    pub fn record(project: &ProjectContext, ids: &[String], decision: Decision) -> Result<()> {
+    pub fn record(project: &ProjectContext, keys: &[ApprovalKey], decision: Decision) -> Result<()> {
         project.location.remember(project.kickoff);
-        Self::store(project).update(|approvals| {
-            approvals.decide(ids, decision);
-            Ok(())
-        })
+        for keys in keys.chunk_by(|one, other| one.folder == other.folder) {
+            Self::store_at(project, &keys[0].folder).update(|approvals| {
+                keys.iter().for_each(|key| approvals.decide(key, decision));
+                Ok(())
+            })?;
+        }
+        Ok(())
     }
 
     pub fn decision(&self, id: &str) -> Option<Decision> {
@@ -97,40 +123,13 @@ impl Approvals {
         has(&self.refused).then_some(Decision::Refused).or(has(&self.approved).then_some(Decision::Approved))
     }
 
-    pub fn decide(&mut self, ids: &[String], decision: Decision) {
-        self.approved.retain(|id| !ids.contains(id));
-        self.refused.retain(|id| !ids.contains(id));
+    fn decide(&mut self, key: &ApprovalKey, decision: Decision) {
+        self.approved.retain(|id| *id != key.id);
+        self.refused.retain(|id| *id != key.id);
+        self.approved_sources.retain(|source| Some(source) != key.source.as_ref());
+        self.approved_sources.extend(key.source.clone().filter(|_| decision == Decision::Approved));
         let list = if decision == Decision::Approved { &mut self.approved } else { &mut self.refused };
-        list.extend_from_slice(ids);
+        list.push(key.id.clone());
         list.drain(..list.len().saturating_sub(REMEMBERED));
-    }
-
-    pub fn items(&self, file: &ProjectFile) -> Vec<ProjectFileItem> {
-        use ProjectFileItemKind::{KickoffPrompt, LocalDefault, Setup};
-        let parts = [
-            file.setup.as_ref().map(|step| (Setup, step.command.as_str())),
-            file.prompt.as_deref().map(|prompt| (KickoffPrompt, prompt)),
-            (file.mode == Some(Mode::Local)).then_some((LocalDefault, "local")),
-        ];
-        let item = |(kind, content): (ProjectFileItemKind, &str)| {
-            let id = stamp::digest([&kind.to_string(), content]);
-            ProjectFileItem { decision: self.decision(&id), id, kind, content: content.to_owned() }
-        };
-        parts.into_iter().flatten().map(item).collect()
-    }
-
-    /// The file as a layer of settings, less what is not approved.
-    pub fn layer(&self, file: &ProjectFile) -> JsonObject {
-        let harmless = [
-            file.submodules.map(|mode| ("submodules", json!(mode))),
-            (file.mode == Some(Mode::Worktree)).then(|| ("workspaceStrategy", json!(Strategy::FreshWorktree))),
-        ];
-        let approved = self.items(file).into_iter().filter(|item| item.decision == Some(Decision::Approved));
-        let approved = approved.map(|item| match item.kind {
-            ProjectFileItemKind::Setup => ("setup", json!([file.setup])),
-            ProjectFileItemKind::KickoffPrompt => ("kickoffPrompt", json!(file.prompt)),
-            ProjectFileItemKind::LocalDefault => ("workspaceStrategy", json!(Strategy::CurrentCheckout)),
-        });
-        harmless.into_iter().flatten().chain(approved).map(|(key, value)| (key.to_owned(), value)).collect()
     }
 }

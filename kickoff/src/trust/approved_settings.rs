@@ -1,19 +1,18 @@
 //! The settings that apply before sending, with the approved parts of the last fetched `t3.json`.
 
-use super::Approvals;
+use super::file_items::file_layer;
 use crate::{
     Error, JsonObject, Kickoff, Result,
-    project::{Project, ProjectContext, ProjectFile, known_default_commit},
+    project::{CommitFolder, IfMissing, Project, ProjectContext, ProjectFile, known_default_commit},
     protocol::{Draft, Strategy},
     settings::{Context, ProjectLayers, Source},
 };
 
 /// The layer that the last fetched default commit gives. A broken file gives none: the remote may have fixed it by now.
 fn known_file_layer(project: &ProjectContext) -> Result<JsonObject> {
-    match known_default_commit(project)?.and_then(|commit| ProjectFile::read(project, &commit).ok()) {
-        Some(file) => Ok(Approvals::of(project)?.layer(&file)),
-        None => Ok(JsonObject::new()),
-    }
+    let Some(commit) = known_default_commit(project)? else { return Ok(JsonObject::new()) };
+    let folder = CommitFolder::of(project, &commit, IfMissing::Fail);
+    ProjectFile::read(&folder).map_or_else(|_| Ok(JsonObject::new()), |file| file_layer(&folder, &file))
 }
 
 /// What the settings need to know of the project that a call names.

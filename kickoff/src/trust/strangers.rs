@@ -1,10 +1,11 @@
 //! Telling a stranger's commit, such as a pull request's, from the user's and their team's.
 
-use super::{Approvals, Decision};
+use super::Approvals;
 use crate::{
     Result,
     git::Sha,
     project::{Base, ProjectContext, remote_name},
+    protocol::Decision,
     stamp,
 };
 

@@ -14,6 +14,7 @@ mod list;
 mod names;
 mod open_draft;
 mod plan;
+mod plan_setup;
 mod prepare;
 mod project_layers;
 mod recover;
@@ -33,13 +34,13 @@ pub use self::{
     project_layers::ProjectLayer,
     remove::{RemoveOptions, Removed},
     status::WorkspaceStatus,
+    warm::Upkeep,
 };
 pub use crate::{
     git::Transport,
-    protocol::{KeepReason, KeepReasonKind},
+    protocol::{Decision, KeepReason, KeepReasonKind, ProjectFileItem, ProjectFileItemKind, ProjectFileReview},
     spare::Warmed,
     thread::{DeferredKind, DeferredRequest, DeferredStatus, TurnOutcome},
-    trust::{Decision, ProjectFileItem, ProjectFileItemKind, ProjectFileReview},
     worktree::Program,
 };
 

@@ -1,15 +1,14 @@
 //! What sending would do, without network or writes.
 
-use super::prepare::Situation;
+use super::{plan_setup::add_setup, prepare::Situation};
 use crate::{
     Error, ErrorCode, Kickoff, Result,
     project::{
-        BaseSource, Project, ProjectContext, ProjectFile, known_default_branch, known_default_commit, last_known_base,
+        BaseSource, FetchAhead, Project, ProjectContext, known_default_branch, known_default_commit, last_known_base,
         resolve_source,
     },
     protocol::{Blocker, Plan, Request, Strategy, Warning, WarningKind},
-    setup::SetupPlan,
-    trust::{Approvals, resolve_strategy},
+    trust::resolve_strategy,
     worktree::check_branch_is_free,
 };
 
@@ -28,6 +27,10 @@ impl Kickoff {
             label: strategy.label(None),
             isolated: strategy.is_isolated(),
             sha: known_default_commit(project)?.map(|commit| commit.to_string()),
+            setup: Vec::new(),
+            copies: Vec::new(),
+            spare_ready: false,
+            suggestions: Vec::new(),
             warnings: Vec::new(),
             blockers: Vec::new(),
         };
@@ -74,6 +77,11 @@ impl<'a> Planner<'a> {
                 self.warn(WarningKind::UpstreamRemote, &message);
             }
         }
+        if let BaseSource::Remote { remote, .. } = &source
+            && let Some(message) = FetchAhead::new(project, remote).pause_message()
+        {
+            self.warn(WarningKind::FetchAheadPaused, &message);
+        }
         let Some(known) = last_known_base(project, &source)? else {
             if repo.is_empty_clone() {
                 let message = "There is no commit yet, here or on the remote when it was last asked.";
@@ -94,22 +102,14 @@ impl<'a> Planner<'a> {
                 self.warn(WarningKind::LocalCommitsLeftOut, &message);
             }
         }
-        match ProjectFile::read(project, &known.sha) {
-            Ok(file) => {
-                if let Some(question) = SetupPlan::new(project, &known.sha, &file, &Approvals::of(project)?)?.undecided
-                {
-                    self.block(question.error(), Situation { approval_request: Some(&question), ..self.situation() });
-                }
-            }
-            Err(error) if error.code == ErrorCode::InvalidProjectFile => self.block(error, self.situation()),
-            // A partial clone lacks the file, and a plan fetches nothing.
-            Err(_) => {}
+        for (error, request) in add_setup(project, &known.sha, &mut self.plan)? {
+            self.block(error, Situation { approval_request: request.as_ref(), ..self.situation() });
         }
         Ok(())
     }
 
     fn warn(&mut self, kind: WarningKind, message: &str) {
-        self.plan.warnings.push(Warning { kind, message: message.to_owned() });
+        self.plan.warnings.push(Warning::new(kind, message));
     }
 
     fn check<T>(&mut self, outcome: Result<T>) -> Option<T> {

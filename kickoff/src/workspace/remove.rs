@@ -7,6 +7,7 @@ use crate::{
     locks::LockName,
     project::{ProjectContext, SharedHooks},
     settings::Context,
+    setup::{Ports, Script, ScriptRunner, teardown_script},
     store::Lock,
     thread::{
         DeletedBranch, Event, LockedThread, OwnWorktree, Thread, dispose, finish_removal, locate_project,
@@ -14,8 +15,7 @@ use crate::{
     },
     wire::{apply, input, record},
     worktree::{
-        Inspection, KeepReason, KeepReasonKind, PreparedFiles, Presence, Program, Programs, Removal, Trash,
-        WorktreeUsers, kept,
+        Inspection, KeepReason, KeepReasonKind, Presence, Program, Programs, Removal, Trash, WorktreeUsers, kept,
     },
 };
 
@@ -138,6 +138,7 @@ fn check_and_dispose(
     }
     let running = Programs::now().without_callers().within(&path);
     let removal = dispose(thread, project, &mut worktree, &inspection)?;
+    let _ = Ports::of(thread.kickoff).prune();
     let _ = WorktreeUsers::delete(thread.kickoff, &path);
     sole_use.into_iter().for_each(Lock::delete);
     Ok((removal, running))
@@ -152,17 +153,21 @@ fn tear_down(
     options: &RemoveOptions,
 ) -> Result<bool> {
     let was_set_up = presence == Presence::Present && !worktree.untrusted && worktree.branch.name.is_some();
-    let steps =
-        project.settings.teardown.as_deref().filter(|_| was_set_up && !options.skip_teardown).unwrap_or_default();
-    if steps.is_empty() {
-        return Ok(false);
+    let teardown = match was_set_up && !options.skip_teardown {
+        true => teardown_script(project, worktree.base.as_ref().map(|base| &base.sha))?,
+        false => Script::default(),
+    };
+    if !teardown.steps.is_empty() {
+        thread.transition(worktree, Event::TeardownBegan)?;
     }
-    thread.transition(worktree, Event::TeardownBegan)?;
-    let runner = worktree.location.script_runner(project);
-    for step in steps {
-        runner.run_step(&project.git.launcher, step, Some(thread.id.as_str())).map_err(teardown_failed)?;
+    let (thread_id, port) = (Some(thread.id.as_str()), worktree.port);
+    let runner = ScriptRunner { thread_id, port, ..worktree.location.script_runner(project) };
+    for step in &teardown.steps {
+        runner.run_step(&project.git.launcher, &teardown, &step.name, &step.command).map_err(teardown_failed)?;
     }
-    Ok(true)
+    let was_running = !runner.process_groups().members().is_empty();
+    runner.process_groups().end();
+    Ok(was_running || !teardown.steps.is_empty())
 }
 
 /// Why the worktree would be kept now. It changes nothing.
@@ -185,7 +190,7 @@ fn inspect(
     worktree: &OwnWorktree,
     presence: Presence,
 ) -> Result<Inspection> {
-    let mut inspection = Inspection::of(project, &worktree.location, presence, &PreparedFiles)?;
+    let mut inspection = Inspection::of(project, &worktree.location, presence, &worktree.prepared)?;
     if or_keep(thread.is_held())? {
         inspection.keep(KeepReasonKind::Held, HELD);
     }

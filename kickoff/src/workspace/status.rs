@@ -6,9 +6,10 @@ use crate::{
     git::{Landing, Repo},
     parallel::map_in_parallel,
     project::ProjectContext,
+    setup::PreparedFiles,
     thread::{Thread, ThreadRecord, locate_worktree},
     wire::{apply, record},
-    worktree::{DefaultBranch, PreparedFiles, Presence, Programs, is_dirty},
+    worktree::{DefaultBranch, Presence, Programs, is_dirty},
 };
 
 /// The work in a workspace, against the default branch as it was last fetched.
@@ -55,7 +56,7 @@ fn status(
     project.kickoff.control.cancel.check()?;
     let checkout = open_checkout(record);
     let nothing_prepared = PreparedFiles::default();
-    let prepared = record.current_worktree().map_or(&nothing_prepared, |_| &PreparedFiles);
+    let prepared = record.current_worktree().map_or(&nothing_prepared, |own| &own.prepared);
     let landing = default.map_or(Ok(None), |default| landing(project, default, record, checkout.as_ref()))?;
     let own = checkout.as_ref().filter(|_| record.current_worktree().is_some());
     Ok(WorkspaceStatus {

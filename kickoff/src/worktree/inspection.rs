@@ -15,17 +15,8 @@ use crate::{
     files::changed_ns,
     git::{Registration, Sha},
     project::ProjectContext,
+    setup::PreparedFiles,
 };
-
-/// What preparation made. Nothing records that yet, so every file counts as somebody's work.
-#[derive(Default)]
-pub(crate) struct PreparedFiles;
-
-impl PreparedFiles {
-    pub fn is_unchanged(&self, _root: &Path, _path: &Path) -> bool {
-        false
-    }
-}
 
 /// What an inspection found. Paths are relative to the worktree.
 #[derive(Default)]

@@ -86,7 +86,7 @@ impl WorktreeLocation {
     }
 
     pub fn script_runner<'a>(&'a self, project: &'a ProjectContext) -> ScriptRunner<'a> {
-        ScriptRunner { project, worktree: &self.path, log: self.log_path(project.kickoff) }
+        ScriptRunner { project, worktree: &self.path, log: self.log_path(project.kickoff), thread_id: None, port: None }
     }
 
     /// Makes the directory, empty, and its registration.

@@ -20,7 +20,7 @@ pub use self::programs::Program;
 pub(crate) use self::{
     advance::reusable_changes,
     branch::{ThreadBranch, check_branch_is_free},
-    inspection::{Inspection, PreparedFiles},
+    inspection::Inspection,
     landing::DefaultBranch,
     location::WorktreeLocation,
     presence::{Presence, link_again, moved_location, register_again},

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Inspection, KeepReasonKind, PreparedFiles, folders::Folders};
+use super::{Inspection, KeepReasonKind, folders::Folders};
 use crate::{
     Result,
     error::At,
@@ -10,6 +10,7 @@ use crate::{
     git::{Registration, Repo},
     parallel::in_parallel,
     project::ProjectContext,
+    setup::PreparedFiles,
     state::entries,
 };
 

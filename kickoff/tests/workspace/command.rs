@@ -21,6 +21,7 @@ fn screen(w: &World, command: &mut Command) -> String {
     for (pattern, with) in [
         (r"\b\d{13}\b", "0"),
         (r#""ageMs":\d+"#, r#""ageMs":0"#),
+        (r#""KICKOFF_PORT":"\d+""#, r#""KICKOFF_PORT":"PORT""#),
         (r"\b([0-9a-f]{40}|[0-9a-f]{10})\b", "SHA"),
         (r"\b[0-9a-f]{32}\b", "TOKEN"),
         (r"\b[0-9a-f]{8}\b", "ID"),
@@ -43,20 +44,11 @@ fn transcript(w: &World, commands: &[&str]) -> String {
 #[test]
 fn a_threads_life_reads_well() {
     let w = World::with(&[("t3.json", &crate::approval::project_file("echo \u{1b}[2J >notes"))]);
-    let commands = [
-        "plan",
-        "new --thread t",
-        "approve",
-        "warm",
-        "new --thread t",
-        "list",
-        "remove t",
-        "archive t",
-        "gc",
-        "remove t --force",
-        "resume t",
-    ];
-    insta::assert_snapshot!(transcript(&w, &commands));
+    let commands = ["plan", "new --thread t", "approve", "warm", "new --thread t"];
+    let started = transcript(&w, &commands);
+    write(w.start("t").path.join("notes"), "mine");
+    let commands = ["list", "remove t", "archive t", "gc", "remove t --force", "resume t"];
+    insta::assert_snapshot!(started + &transcript(&w, &commands));
 }
 
 #[test]

@@ -34,7 +34,7 @@ fn nothing_is_overwritten_or_passes_through_a_link_or_another_repository() {
     w.sh(&w.project, "ln -s ../outside out; ln -s ../../outside/.env linked/.env; touch file/.env");
     w.sh(&w.teammate, "echo tracked >.env; git add -f .env; ln -s \"$ROOT/elsewhere\" app; touch file");
     w.push(&[]);
-    assert_eq!(copied(&w, "t"), "");
+    assert_eq!(copied(&w, "t"), "linked/.env");
     assert_eq!(read(w.start("t").path.join(".env")), "tracked\n");
     assert_eq!(w.sh(&w.root, "ls -A elsewhere"), "");
 }

@@ -1,6 +1,7 @@
 //! Workspaces, through the library and the command, on real repositories.
 #![cfg(all(unix, feature = "cli"))]
 
+mod ahead;
 mod approval;
 mod as_root;
 mod causes;
@@ -23,8 +24,11 @@ mod names;
 mod network;
 mod new_git;
 mod newest_git;
+mod npm;
 mod open_draft;
 mod plan;
+mod ready;
+mod real_managers;
 mod refs;
 mod removal;
 mod requests;
@@ -35,5 +39,6 @@ mod settings;
 mod setup;
 mod start;
 mod submodules;
+mod suggestions;
 mod warm;
 mod world;

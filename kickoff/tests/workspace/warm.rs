@@ -9,15 +9,7 @@ use kickoff::{
 };
 use serde_json::json;
 
-use crate::world::*;
-
-#[track_caller]
-fn warm(w: &World) -> PathBuf {
-    match w.kickoff.warm(&w.context()) {
-        Warmed::Ready { path, .. } => path,
-        other => panic!("{other:?}"),
-    }
-}
+use crate::{npm::warm, world::*};
 
 fn with_install(command: &str) -> World {
     let w = World::with(&[
@@ -173,18 +165,6 @@ fn warming_runs_nothing_unapproved_and_a_failed_step_runs_again_at_send() {
     assert!(matches!(w.kickoff.warm(&w.context()), Warmed::Failed { error } if error.code == SetupFailed));
     let workspace = w.start("t");
     assert!(workspace.warm && workspace.path.join("done").exists());
-}
-
-#[test]
-fn a_send_does_not_wait_for_warming() {
-    let w = with_install(
-        "[ -n \"$T3CODE_THREAD_ID\" ] || { touch \"$ROOT/warming\"; until [ -e \"$ROOT/go\" ]; do sleep 0.01; done; }",
-    );
-    let warming = w.spawn(&["warm"]);
-    until(|| w.root.join("warming").exists());
-    let during = w.start("during");
-    write(w.root.join("go"), "");
-    assert_eq!((during.warm, &answer(warming)["kind"], w.start("after").warm), (false, &json!("ready"), true));
 }
 
 #[test]

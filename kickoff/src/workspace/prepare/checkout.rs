@@ -4,11 +4,13 @@ use super::{Preparation, branch::create_branch};
 use crate::{
     CancelToken, ErrorCode, Result,
     git::Sha,
+    locks::LockName,
     parallel::in_parallel,
-    project::{Base, BaseSource, last_known_base},
-    protocol::Stage,
-    setup::{SetupPlan, StepKey},
-    spare::Spare,
+    project::{Base, BaseSource, IfMissing, last_known_base},
+    protocol::{ColdReason, Stage},
+    setup::{ProjectSetup, SetupPlan, StepKey},
+    spare::{Claim, Spare, Target, WarmingSpare},
+    store::Lock,
     thread::OwnWorktree,
     worktree::{WorktreeLocation, reusable_changes},
 };
@@ -23,6 +25,8 @@ pub(super) enum EarlyWork<'a> {
     Early(Sha),
     /// A spare that nobody has touched, reserved but not yet taken.
     Spare(Box<Spare<'a>>),
+    /// Recorded, and a spare that is still warming is claimed.
+    Warming(Box<WarmingSpare<'a>>),
 }
 
 /// The work that can be done while the remote is asked. The record comes first, so that a crash can be undone.
@@ -34,19 +38,33 @@ pub(super) fn work_during_fetch<'a>(
 ) -> Result<EarlyWork<'a>> {
     let project = job.project;
     let own_location = worktree.location.clone();
-    while let Some(spare) = Spare::reserve(project)? {
-        worktree.location = WorktreeLocation { owner: own_location.owner.clone(), ..spare.location().clone() };
-        worktree.warm = true;
+    let sending = Lock::shared(&LockName::Sending(&project.location.id()).path(project.kickoff))?;
+    job.sending.get_or_init(|| sending);
+    let mut cold_reason = None;
+    let warming = loop {
+        let spare = match Claim::take(project)? {
+            Claim::Ready(spare) => spare,
+            Claim::Warming(warming) => break Some(warming),
+            Claim::None(reason) => {
+                cold_reason.get_or_insert(reason);
+                break None;
+            }
+        };
+        move_to_spare(worktree, &spare);
         let (untouched, saved) =
             in_parallel(|| spare.check(), || job.save(worktree).and(project.git_config().map(drop)));
         saved?;
-        if let Some(spare) = spare.unless_touched(untouched)? {
-            return Ok(EarlyWork::Spare(Box::new(spare)));
+        match spare.unless_touched(untouched)? {
+            Some(spare) => return Ok(EarlyWork::Spare(Box::new(spare))),
+            None => cold_reason = Some(ColdReason::SpareTouched),
         }
-    }
-    (worktree.location, worktree.warm) = (own_location, false);
+    };
+    (worktree.location, worktree.warm, worktree.cold_reason) = (own_location, false, cold_reason);
     let (config, saved) = in_parallel(|| project.git_config(), || job.save(worktree));
     let config = saved.and(config)?;
+    if let Some(warming) = warming {
+        return Ok(EarlyWork::Warming(warming));
+    }
 
     let Some(known) = last_known_base(project, source)? else { return Ok(EarlyWork::Planned) };
     let git = project.git_tagged(&worktree.location.owner);
@@ -64,6 +82,42 @@ pub(super) fn work_during_fetch<'a>(
     }
 }
 
+/// Looks for the files to copy while the remote is asked. The last known commit tells which patterns will apply.
+pub(super) fn find_included_early(job: &Preparation, source: &BaseSource) {
+    let project = job.project;
+    let plan = last_known_base(project, source).ok().flatten().and_then(|known| {
+        SetupPlan::new(project, &known.sha, &ProjectSetup::read(project, &known.sha, IfMissing::Fail).ok()?).ok()
+    });
+    // A failure comes up again when the files are needed.
+    let _ = job.included(&plan.map(|plan| plan.include).unwrap_or_default());
+}
+
+fn move_to_spare(worktree: &mut OwnWorktree, spare: &Spare) {
+    worktree.location = WorktreeLocation { owner: worktree.location.owner.clone(), ..spare.location().clone() };
+    worktree.warm = true;
+}
+
+/// Waits for a spare that is still warming, now that the commit is known.
+fn take_over_warming<'a>(
+    job: &Preparation,
+    worktree: &mut OwnWorktree,
+    early: EarlyWork<'a>,
+    sha: &Sha,
+    plan: &SetupPlan,
+) -> Result<EarlyWork<'a>> {
+    let EarlyWork::Warming(warming) = early else { return Ok(early) };
+    match warming.take_over(sha, plan)? {
+        Ok(spare) => {
+            move_to_spare(worktree, &spare);
+            job.save(worktree).map(|()| EarlyWork::Spare(Box::new(spare)))
+        }
+        Err(reason) => {
+            worktree.cold_reason = Some(reason);
+            Ok(EarlyWork::Planned)
+        }
+    }
+}
+
 pub(super) fn check_out(
     job: &Preparation,
     worktree: &mut OwnWorktree,
@@ -73,6 +127,7 @@ pub(super) fn check_out(
 ) -> Result<()> {
     let (project, sha) = (job.project, &base.sha);
     (worktree.base, worktree.untrusted) = (Some(base.clone()), plan.untrusted);
+    let early = take_over_warming(job, worktree, early, sha, plan)?;
     project.stage(Stage::Checkout, |on_percent| {
         let registered = matches!(early, EarlyWork::Empty);
         if !(registered || matches!(early, EarlyWork::Planned)) {
@@ -105,11 +160,11 @@ fn reuse(job: &Preparation, worktree: &mut OwnWorktree, early: EarlyWork, sha: &
             registration.trust_index()?;
             git.advance(project.git_config()?, &worktree.location.path, [&known, sha], &changes)?;
         }
-        EarlyWork::Spare(mut spare) => {
-            let Some(changes) = spare.changes_to(sha, plan, job.included()?)? else { return Ok(false) };
-            spare.hand_over(&worktree.location.owner)?;
-            spare.advance(&git, sha, &changes, plan, job.included()?)?;
-            worktree.done = spare.finished_steps().chain([StepKey::files()]).collect();
+        EarlyWork::Spare(spare) => {
+            let target = Target { sha, plan, included: &*job.included(&plan.include)? };
+            let Some(spare) = spare.hand_over(&worktree.location.owner, target)? else { return Ok(false) };
+            worktree.done = spare.steps.keys().cloned().chain([StepKey::files()]).collect();
+            (worktree.ahead, worktree.prepared, worktree.port) = (spare.steps, spare.prepared, spare.port);
         }
         _ => return Ok(false),
     }
@@ -118,6 +173,10 @@ fn reuse(job: &Preparation, worktree: &mut OwnWorktree, early: EarlyWork, sha: &
 
 fn start_over(job: &Preparation, worktree: &mut OwnWorktree) -> Result<()> {
     worktree.location.discard(&job.project.repo()?.common_dir)?;
+    if worktree.warm {
+        worktree.cold_reason = Some(ColdReason::SpareDiffers);
+    }
+    worktree.done.clear();
     let location = WorktreeLocation::choose_named(job.project, job.intent.draft.branch.as_deref())?;
     (worktree.location, worktree.warm) = (location, false);
     job.save(worktree)

@@ -4,11 +4,11 @@ use super::Preparation;
 use crate::{
     Error, ErrorCode, Result,
     project::{Base, BaseSource, ProjectContext, last_known_base, resolve_source},
-    protocol::{Choice, ChoiceKind, Strategy, Workspace},
+    protocol::{Choice, ChoiceKind, Decision, Strategy, Workspace},
     setup::ApprovalRequest,
     stamp,
     thread::{Confirmations, Offer, discard_half_written},
-    trust::{Approvals, Decision},
+    trust::Approvals,
 };
 
 /// What the choices after a failure depend on.
@@ -40,15 +40,20 @@ impl Situation<'_> {
             DefaultBranchUnknown => &[Retry, InspectConnection, UseLastKnown, UseLocalHead, UseCurrentCheckout],
             NoRemote | AmbiguousRemote => &[UseLocalHead, UseCurrentCheckout],
             NoCommits | NotARepository | GitUnavailable => &[UseCurrentCheckout],
-            // The thread's own branch has the broken `t3.json`, and its worktree is the place to correct it.
-            InvalidProjectFile if self.keeps_worktree && error.detail.contains_key("sha") => &[Retry, SkipSetup],
+            // A commit's `t3.json`, and not the checkout's `.worktreeinclude`.
+            InvalidProjectFile if error.detail.contains_key("sha") => &[Retry, SkipSetup, UseCurrentCheckout],
             CheckoutFailed | InvalidProjectFile => &[Retry, UseCurrentCheckout],
             SetupNotApproved => &[ApproveSetup, SkipSetup],
             SetupFailed => &[Retry, SkipSetup],
             Cancelled | StorageFailed => &[Retry],
             _ => &[],
         };
-        kinds.iter().filter_map(|&kind| self.choice(kind, Confirmations { approve: None, ..so_far.clone() })).collect()
+        kinds
+            .iter()
+            .filter_map(|&kind| {
+                self.choice(kind, Confirmations { approve: None, approve_keys: Vec::new(), ..so_far.clone() })
+            })
+            .collect()
     }
 
     fn choice(&self, kind: ChoiceKind, mut confirmed: Confirmations) -> Option<(Choice, Confirmations)> {
@@ -72,7 +77,7 @@ impl Situation<'_> {
             ChoiceKind::ApproveSetup => {
                 let request = self.approval_request?;
                 (choice.sha, choice.commands) = (Some(request.sha.to_string()), Some(request.commands.clone()));
-                confirmed.approve = Some(request.id.clone());
+                confirmed.approve_keys.clone_from(&request.keys);
             }
             _ => return None,
         }
@@ -85,8 +90,9 @@ pub(super) fn fail_closed(
     job: &Preparation,
     work: impl FnOnce(&Preparation) -> Result<Workspace>,
 ) -> Result<Workspace> {
-    if let Some(id) = &job.confirmed.approve {
-        Approvals::record(job.project, std::slice::from_ref(id), Decision::Approved)?;
+    let approved = job.confirmed.approvals(&job.project.location.subfolder);
+    if !approved.is_empty() {
+        Approvals::record(job.project, &approved, Decision::Approved)?;
     }
     work(job).map_err(|mut error| {
         let Ok(record) = job.thread.read() else { return error };

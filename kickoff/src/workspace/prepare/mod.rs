@@ -8,6 +8,7 @@ mod finish;
 mod preparation;
 mod report;
 mod resume;
+mod set_up;
 
 use self::preparation::Preparation;
 pub(super) use self::{
@@ -86,7 +87,7 @@ fn make_worktree(job: &Preparation) -> Result<Workspace> {
         || {
             in_parallel(
                 || checkout::work_during_fetch(job, &mut worktree, &source, &fetch_failed),
-                || job.included().is_ok(),
+                || checkout::find_included_early(job, &source),
             )
             .0
         },

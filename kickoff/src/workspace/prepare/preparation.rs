@@ -1,12 +1,13 @@
 //! What the steps of one preparation share.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::{
     Error, Result,
     project::ProjectContext,
     setup::{ApprovalRequest, IncludedFiles},
     stamp,
+    store::Lock,
     thread::{Confirmations, Event, Intent, LockedThread, OwnWorktree, ThreadRecord},
 };
 
@@ -18,7 +19,10 @@ pub(super) struct Preparation<'a> {
     pub confirmed: Confirmations,
     /// What the user would have to approve, once the preparation has stopped on it.
     pub approval_request: OnceLock<ApprovalRequest>,
-    included: OnceLock<Result<IncludedFiles>>,
+    /// Keeps warming from starting the same install beside this call's.
+    pub sending: OnceLock<Lock>,
+    /// With the suggested patterns that they were found for.
+    included: Mutex<Option<(Vec<String>, Arc<IncludedFiles>)>>,
 }
 
 impl<'a> Preparation<'a> {
@@ -28,12 +32,18 @@ impl<'a> Preparation<'a> {
         intent: Intent,
         confirmed: Confirmations,
     ) -> Self {
-        Self { project, thread, intent, confirmed, approval_request: OnceLock::new(), included: OnceLock::new() }
+        let (approval_request, sending, included) = Default::default();
+        Self { project, thread, intent, confirmed, approval_request, sending, included }
     }
 
-    /// The files to copy from the user's checkout. They are looked for once.
-    pub fn included(&self) -> Result<&IncludedFiles> {
-        self.included.get_or_init(|| IncludedFiles::find(self.project)).as_ref().map_err(Error::clone)
+    /// The files to copy from the user's checkout. They are looked for again only if the patterns have changed.
+    pub fn included(&self, suggested: &[String]) -> Result<Arc<IncludedFiles>> {
+        let mut last = self.included.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, found)) = last.as_ref().filter(|(patterns, _)| patterns == suggested) {
+            return Ok(found.clone());
+        }
+        let found = Arc::new(IncludedFiles::find(self.project, suggested)?);
+        Ok(last.insert((suggested.to_vec(), found)).1.clone())
     }
 
     /// Has the record name this call's project and intent, unless it has a workspace or an attempt.

@@ -8,6 +8,7 @@ use crate::{
     git::{Repo, Sha},
     project::{BranchName, ProjectContext},
     protocol::{Freshness, SetupOutcome, Strategy, Workspace, WorkspaceState},
+    setup::OwnVariables,
     thread::{Event, OwnWorktree, ThreadRecord},
 };
 
@@ -75,6 +76,13 @@ pub(crate) fn describe(record: &ThreadRecord) -> Option<Workspace> {
     let (path, own) = (record.path()?, record.current_worktree());
     let base = own.and_then(|own| own.base.as_ref());
     let shared = record.shared_checkout.as_deref().and_then(|checkout| Repo::open(checkout).ok());
+    let setup_folder = own.and_then(|own| own.setup_folder.as_ref()).unwrap_or(&record.project.subfolder);
+    let variables = OwnVariables {
+        project_root: &record.project.at(setup_folder).folder,
+        worktree: path,
+        thread_id: Some(&record.thread_id),
+        port: own.and_then(|own| own.port),
+    };
     Some(Workspace {
         thread_id: record.thread_id.clone(),
         state: WorkspaceState::Ready,
@@ -90,7 +98,14 @@ pub(crate) fn describe(record: &ThreadRecord) -> Option<Workspace> {
         freshness: base.map_or(Freshness::Local, |base| base.freshness),
         setup: own.and_then(OwnWorktree::setup).unwrap_or(SetupOutcome::None),
         warm: own.is_some_and(|own| own.warm),
+        cold_reason: own.and_then(|own| own.cold_reason),
         resumed: false,
+        warnings: own.map(|own| own.warnings.clone()).unwrap_or_default(),
+        env: variables
+            .pairs()
+            .into_iter()
+            .filter_map(|(name, value)| Some((name.into(), value?.to_string_lossy().into())))
+            .collect(),
         salvage: record.kept_salvage().last().cloned(),
     })
 }

@@ -12,6 +12,7 @@ use crate::{
     project::{Base, ProjectContext},
     protocol::{Freshness, Stage, Strategy, Workspace},
     settings::Context,
+    setup::Ports,
     thread::{
         Confirmations, DeletedBranch, Event, Intent, LockedThread, OwnWorktree, Thread, clear_registration,
         finish_removal, locate_project, repair_worktree, undo_half_written,
@@ -79,6 +80,7 @@ fn resume_own(job: &Preparation, mut worktree: OwnWorktree) -> Result<Workspace>
             if !folder.is_dir() {
                 return Err(gone(&folder));
             }
+            worktree.port = Ports::of(project.kickoff).assign(&worktree.location.path, worktree.port)?;
             let record = thread.save_with(Some(&worktree), |record| job.write_success(record))?;
             Ok(Workspace { branch, ..describe(&record).ok_or_else(|| thread.no_workspace())? })
         }
