@@ -51,8 +51,9 @@ impl ProgressQueue {
     /// The next events. Unless there are none, JavaScript has to look again.
     pub fn take_events(&mut self) -> Vec<Progress> {
         let mut batch = std::mem::take(&mut self.stages);
-        if let Some((last, count)) = self.dropped.take() {
-            batch.push(Progress { line: Some(format!("[{count} lines left out]")), ..last });
+        if let Some((mut last, count)) = self.dropped.take() {
+            last.line = Some(format!("[{count} lines left out]"));
+            batch.push(last);
         }
         let floor = self.bytes.saturating_sub(BATCH_BYTES);
         while self.bytes > floor

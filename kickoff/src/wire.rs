@@ -24,21 +24,21 @@ macro_rules_attribute::attribute_alias! {
     #[apply(fixed_record!)] =
         #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
         #[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
-        #[cfg_attr(feature = "napi", derive(ts_rs::TS))]
+        #[cfg_attr(feature = "napi", derive(ts_rs::TS, schemars::JsonSchema))]
         #[serde(rename_all = "camelCase")];
 
     // A struct that callers fill in. A misspelt field must not select a default.
     #[apply(input!)] =
         #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
         #[cfg_attr(feature = "uniffi", derive(uniffi::Record))]
-        #[cfg_attr(feature = "napi", derive(ts_rs::TS), ts(optional_fields = nullable))]
+        #[cfg_attr(feature = "napi", derive(ts_rs::TS, schemars::JsonSchema), ts(optional_fields = nullable))]
         #[serde(rename_all = "camelCase", deny_unknown_fields)];
 
     // An enum with fields, tagged with `kind`.
     #[apply(tagged!)] =
         #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
         #[cfg_attr(feature = "uniffi", derive(uniffi::Enum))]
-        #[cfg_attr(feature = "napi", derive(ts_rs::TS))]
+        #[cfg_attr(feature = "napi", derive(ts_rs::TS, schemars::JsonSchema))]
         #[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
         #[non_exhaustive];
 
@@ -49,7 +49,7 @@ macro_rules_attribute::attribute_alias! {
     #[apply(fixed_names!)] =
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
         #[cfg_attr(feature = "uniffi", derive(uniffi::Enum))]
-        #[cfg_attr(feature = "napi", derive(ts_rs::TS))];
+        #[cfg_attr(feature = "napi", derive(ts_rs::TS, schemars::JsonSchema))];
 }
 
 /// Displays enums without fields by their JSON names.
