@@ -107,6 +107,18 @@ impl Git {
         restore.succeed(ErrorCode::CheckoutFailed, what).map(drop)
     }
 
+    /// Dates the chosen tracked files now, as a new checkout would.
+    pub fn touch(&self, tree: &Path, is_chosen: impl Fn(&Path) -> bool) -> Result<()> {
+        let tracked =
+            self.in_tree(tree).args(["ls-files", "-z"]).succeed(ErrorCode::CheckoutFailed, "list the files")?;
+        for file in fields(&tracked).map(path_from).filter(|path| is_chosen(path)).map(|path| tree.join(path)) {
+            if file.symlink_metadata().is_ok_and(|found| found.is_file()) {
+                File::options().write(true).open(&file).and_then(|it| it.set_modified(SystemTime::now())).at(&file)?;
+            }
+        }
+        self.refresh_index(tree)
+    }
+
     /// Has the index vouch again for files whose times have changed, so that no later command must read them.
     pub fn refresh_index(&self, tree: &Path) -> Result<()> {
         let refresh = self.in_tree(tree).args(["update-index", "-q", "--unmerged", "--refresh"]);

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     AheadPart, PreparedFiles, Recorder, Script, ScriptRunner, Step, StepKey,
     inputs::{Declared, FileChange, Inputs, Reads},
+    managers::{installs_outside, is_manifest},
     prepared::has_writes_since,
     watch::{Effect, Written},
 };
@@ -54,6 +55,8 @@ struct Outputs {
     changed: Vec<PathBuf>,
     /// Whether it changed what an earlier step wrote.
     has_changed_earlier: bool,
+    /// Whether it keeps more outside the worktree, under that path. Only a worktree at a new path starts without that.
+    has_more_outside: bool,
 }
 
 impl Outputs {
@@ -129,8 +132,12 @@ impl AheadRuns {
 
     /// How many runs can stay when all but the first `current` are undone. `None` if those cannot be undone.
     pub fn count_staying(&self, current: usize) -> Option<usize> {
-        let outputs_from =
-            |first: usize| self.0[first..].iter().map(|run| run.outputs.as_ref()).collect::<Option<Vec<_>>>();
+        let outputs_from = |first: usize| {
+            self.0[first..]
+                .iter()
+                .map(|run| run.outputs.as_ref().filter(|it| !it.has_more_outside))
+                .collect::<Option<Vec<_>>>()
+        };
         if outputs_from(current)?.iter().any(|outputs| outputs.has_changed_earlier) {
             return outputs_from(0).map(|_| 0);
         }
@@ -154,9 +161,10 @@ impl AheadRuns {
         if staying == 0 {
             runner.process_groups().end();
         }
-        let undone: Vec<_> = self.0.drain(staying..).filter_map(|run| run.outputs).collect();
+        let runs = self.0.split_off(staying);
+        let undone: Vec<_> = runs.iter().filter_map(|run| run.outputs.as_ref()).collect();
         let changed: Vec<_> = undone.iter().flat_map(|outputs| outputs.changed.clone()).collect();
-        let mut paths: Vec<_> = undone.iter().flat_map(Outputs::paths).cloned().collect();
+        let mut paths: Vec<_> = undone.iter().flat_map(|outputs| outputs.paths()).cloned().collect();
         paths.retain(|path| !written_since.iter().any(|written| written.path == *path));
         // A folder before what is in it, so that nothing is deleted through a link that took its place.
         paths.sort();
@@ -172,6 +180,8 @@ impl AheadRuns {
         if !changed.is_empty() {
             git.restore_deleted(runner.project.git_config()?, runner.worktree, &changed)?;
         }
+        // In a cold start every file is new. uv, for one, reuses what it built at this path while the manifest is old.
+        git.touch(runner.worktree, |path| is_manifest(path) || runs.iter().any(|run| run.inputs.has_read(path)))?;
         Ok(changed)
     }
 
@@ -202,6 +212,7 @@ impl AheadRuns {
             git.refresh_index(root)?;
         }
         let outputs = if git.index(root)?.digest() == index { outputs } else { None };
+        let outputs = outputs.map(|outputs| Outputs { has_more_outside: installs_outside(&part.command), ..outputs });
         let name = crate::text::redact(&part.written.name).into_owned();
         self.0.push(StepRun { name, key: part.key.clone(), succeeded: outcome.is_ok(), toolchain, inputs, outputs });
         Ok(outcome)

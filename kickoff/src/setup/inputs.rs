@@ -59,8 +59,12 @@ impl Declared<'_> {
 }
 
 impl Inputs {
+    pub fn has_read(&self, path: &Path) -> bool {
+        self.files.as_ref().is_some_and(|files| files.contains(path))
+    }
+
     pub fn include(&self, change: &FileChange, declared: Option<&Declared>) -> bool {
-        let was_read = self.everything || self.files.as_ref().is_some_and(|files| files.contains(&change.path));
+        let was_read = self.everything || self.has_read(&change.path);
         match (declared, &self.files) {
             (Some(declared), _) => was_read || declared.matches(&change.path),
             (None, Some(files)) => was_read || self.saw_name(change, files),

@@ -87,6 +87,11 @@ pub(super) fn is_plain_install(words: &[&str]) -> bool {
     }
 }
 
+/// Whether a command names a manager that keeps its virtualenv in the user's home, under the project's path.
+pub(super) fn installs_outside(command: &str) -> bool {
+    command.split(|letter: char| !letter.is_alphanumeric()).any(|word| ["poetry", "pipenv", "hatch"].contains(&word))
+}
+
 pub(super) fn is_manifest(path: &Path) -> bool {
     MANIFESTS.iter().any(|name| path.ends_with(name))
 }

@@ -135,6 +135,15 @@ fn a_later_step_runs_again_alone_unless_it_wrote_into_an_earlier_ones_output() {
 }
 
 #[test]
+fn an_install_that_keeps_its_packages_under_the_worktrees_path_runs_again_at_a_new_one() {
+    let w = approved("true", "poetry install", &[("poetry.lock", "one")]);
+    script(w.root.join("bin/poetry"), "cat poetry.lock >>\"$HOME/${PWD##*/}\"; cp \"$HOME/${PWD##*/}\" installed");
+    warm(&w);
+    w.push(&[("poetry.lock", "two")]);
+    assert_eq!(read(w.start("t").path.join("installed")), "two");
+}
+
+#[test]
 fn an_input_that_the_hook_writes_at_send_is_seen() {
     let w = approved(INSTALL, "npm ci", WORKSPACE);
     w.hook("echo hook >.npmrc");

@@ -7,7 +7,8 @@ use serde_json::json;
 use crate::{link::Link, repository::Fixture, run};
 
 const ROUND_TRIP: Duration = Duration::from_millis(60);
-const NPM_CI: &str = "npm ci --prefer-offline --ignore-scripts --no-audit --no-fund --loglevel=error";
+/// The install of [`Kind::Npm`].
+pub const NPM_CI: &str = "npm ci --prefer-offline --ignore-scripts --no-audit --no-fund --loglevel=error";
 const PACKAGE: &str = r#"{"private": true, "devDependencies": {"eslint": "9", "express": "5", "jest": "29", "lodash": "4", "react": "19", "react-dom": "19", "typescript": "5", "webpack": "5"}}"#;
 
 /// How the remote is reached, or what setup there is.

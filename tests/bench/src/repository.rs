@@ -110,6 +110,11 @@ impl Fixture {
         self.commit(&changed, &[], false);
     }
 
+    /// The remote gains a commit that writes these files.
+    pub fn push_files(&mut self, files: &[(&str, &str)]) {
+        self.commit(&[], files, false);
+    }
+
     fn commit(&mut self, paths: &[String], extra: &[(&str, &str)], first: bool) {
         let mut import = Command::new("git");
         import.args(["fast-import", "--quiet"]).current_dir(self.root.join("remote.git"));
