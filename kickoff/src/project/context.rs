@@ -52,6 +52,11 @@ impl<'a> ProjectContext<'a> {
         Self::new(kickoff, Project::reopen(kickoff, location), layers)
     }
 
+    /// The same project and layers, as a call would name them.
+    pub fn to_context(&self) -> Context {
+        Context { project: Some(self.location.folder.clone()), layers: self.layers.cloned() }
+    }
+
     pub fn repo(&self) -> Result<&Repo> {
         self.repo.as_ref().map_err(Error::clone)
     }

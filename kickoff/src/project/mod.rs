@@ -31,7 +31,7 @@ pub(crate) use self::{
     project_file::{Mode, PROJECT_FILE, ProjectFile},
     remote::{
         REPOSITORIES_FOLDER, RepositoryRecord, known_default_branch, known_default_commit, remember_default_branch,
-        remote_name, remote_names,
+        remote_name, remote_names, remotes_own_default,
     },
     settings::ProjectSettings,
     shared_hooks::SharedHooks,

@@ -67,6 +67,11 @@ pub(crate) fn known_default_branch(project: &ProjectContext, remote: &str) -> Re
     if let Some(branch) = project.settings.default_branch.clone() {
         return Ok(Some(branch));
     }
+    remotes_own_default(project, remote)
+}
+
+/// The default branch that the remote last named, whatever the `defaultBranch` setting says.
+pub(crate) fn remotes_own_default(project: &ProjectContext, remote: &str) -> Result<Option<String>> {
     let (repo, prefix) = (project.repo()?, format!("refs/remotes/{remote}/"));
     let cloned = || Some(repo.symbolic_target(&format!("{prefix}HEAD"))?.strip_prefix(&prefix)?.to_owned());
     Ok(record_store(project)?.read()?.default_branches.remove(remote).or_else(cloned))

@@ -159,7 +159,10 @@ pub(crate) fn pin_base<'a>(
 ) -> Result<(Base, Option<SharedFetch<'a>>)> {
     let (remote, refs) = match source {
         BaseSource::Pinned(base) => {
-            project.skip(Stage::Fetch);
+            // A commit that this call has fetched already had its stage.
+            if base.freshness != Freshness::Fetched {
+                project.skip(Stage::Fetch);
+            }
             return Ok((base.clone(), None));
         }
         BaseSource::Remote { remote, refs } => (remote, refs),

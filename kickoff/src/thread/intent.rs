@@ -26,8 +26,13 @@ impl Intent {
         Ok(Self { strategy: resolve_strategy(project, Some(&draft))?.0, draft })
     }
 
+    /// Whether both come to the same kind of workspace on the same branch name.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.strategy == other.strategy && self.draft.branch == other.draft.branch
+    }
+
     /// Whether two requests ask for the same, even if the settings have changed between them.
     pub fn agrees(&self, other: &Self) -> bool {
-        self.draft == other.draft || (self.strategy == other.strategy && self.draft.branch == other.draft.branch)
+        self.draft == other.draft || self.is_same(other)
     }
 }

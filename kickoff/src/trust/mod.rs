@@ -9,5 +9,5 @@ pub(crate) use self::{
     approvals::{APPROVALS_FOLDER, Approvable, ApprovalKey, Approvals, ItemSource},
     approved_settings::{project_layers, resolve_strategy},
     file_items::file_items,
-    strangers::{BRANCH_NOTE, commit_approval_id, is_strangers_commit},
+    strangers::{BRANCH_NOTE, commit_approval_id, is_strangers_commit, mark_stranger},
 };

@@ -2,6 +2,7 @@
 //!
 //! The calls are methods of [`Kickoff`](crate::Kickoff). This module has the types that they answer with.
 
+mod adopt;
 mod approve;
 mod clean;
 mod doctor;

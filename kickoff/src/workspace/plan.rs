@@ -121,6 +121,6 @@ impl<'a> Planner<'a> {
     }
 
     fn situation(&self) -> Situation<'a> {
-        Situation { project: self.project, strategy: self.strategy, approval_request: None, keeps_worktree: false }
+        Situation { project: self.project, strategy: self.strategy, approval_request: None, was_handed_out: false }
     }
 }

@@ -1,13 +1,19 @@
 //! The branch of a thread's worktree.
 
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
 use serde::{Deserialize, Serialize};
 
 use super::{SavedBranch, saved_branch::free_name};
 use crate::{
     Error, ErrorCode, Result,
-    git::{Git, Repo, Sha},
+    git::{Git, Registration, Repo, Sha},
     project::{BranchName, ProjectContext},
     stamp,
+    state::entries,
     trust::BRANCH_NOTE,
 };
 
@@ -37,7 +43,7 @@ impl ThreadBranch {
     }
 
     /// Takes the name of the branch that a git directory has checked out now, and answers with it.
-    pub fn refresh(&mut self, git_dir: &std::path::Path) -> Option<String> {
+    pub fn refresh(&mut self, git_dir: &Path) -> Option<String> {
         let live = Repo::branch_at(git_dir)?;
         self.name = Some(BranchName::new(&live));
         Some(live)
@@ -105,7 +111,9 @@ impl ThreadBranch {
     pub fn delete_if_unused(&self, git: &Git, repo: &Repo) -> Result<()> {
         let Some(name) = &self.name else { return Ok(()) };
         match name.tip(repo).filter(|tip| self.created_at(repo, name).as_ref() == Some(tip)) {
-            Some(tip) => git.delete_ref(repo, &name.to_ref(), &tip),
+            Some(tip) => {
+                git.delete_ref(repo, &name.to_ref(), &tip).map(|()| drop(git.delete_branch_config(repo, name.as_str())))
+            }
             None => Ok(()),
         }
     }
@@ -122,4 +130,33 @@ pub(crate) fn check_branch_is_free(project: &ProjectContext, name: &str) -> Resu
         );
     }
     Ok(())
+}
+
+/// The checkout that has the branch checked out, or is rebasing it. git lets only one have a branch.
+pub(crate) fn checkout_of_branch(repo: &Repo, name: &BranchName) -> Result<Option<PathBuf>> {
+    let uses_branch = |git_dir: &Path| {
+        let is_rebased = |folder| {
+            fs::read_to_string(git_dir.join(folder).join("head-name")).is_ok_and(|it| it.trim_end() == name.to_ref())
+        };
+        Repo::branch_at(git_dir).as_deref() == Some(name.as_str())
+            || is_rebased("rebase-merge")
+            || is_rebased("rebase-apply")
+    };
+    if uses_branch(&repo.common_dir)
+        && let Some(main) = Repo::open(&repo.common_dir)?.checkout
+    {
+        return Ok(Some(main));
+    }
+    let linked = entries(&repo.common_dir.join("worktrees"))?.into_iter().find(|git_dir| uses_branch(git_dir));
+    Ok(linked.map(|git_dir| Registration { git_dir: git_dir.clone() }.checkout().unwrap_or(git_dir)))
+}
+
+/// Refuses an existing branch that another checkout is on.
+pub(crate) fn check_branch_is_unused(repo: &Repo, name: &BranchName) -> Result<()> {
+    let Some(path) = checkout_of_branch(repo, name)? else { return Ok(()) };
+    let message = format!(
+        "The branch `{name}` is checked out in {}. Work in that checkout, or start a new branch from it.",
+        path.display()
+    );
+    Err(Error::new(ErrorCode::BranchExists, message).with("branch", name.as_str()).with_path(&path))
 }

@@ -19,7 +19,7 @@ mod users;
 pub use self::programs::Program;
 pub(crate) use self::{
     advance::reusable_changes,
-    branch::{ThreadBranch, check_branch_is_free},
+    branch::{ThreadBranch, check_branch_is_free, check_branch_is_unused},
     inspection::Inspection,
     landing::DefaultBranch,
     location::WorktreeLocation,

@@ -1,9 +1,11 @@
 //! Workspaces, through the library and the command, on real repositories.
 #![cfg(all(unix, feature = "cli"))]
 
+mod adoption;
 mod ahead;
 mod approval;
 mod as_root;
+mod attempts;
 mod causes;
 mod children;
 mod choices;
@@ -20,6 +22,7 @@ mod include;
 mod landed;
 mod mishaps;
 mod model;
+mod moves;
 mod names;
 mod network;
 mod new_git;
@@ -38,6 +41,7 @@ mod servers;
 mod settings;
 mod setup;
 mod start;
+mod strangers;
 mod submodules;
 mod suggestions;
 mod warm;

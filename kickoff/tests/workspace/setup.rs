@@ -56,7 +56,6 @@ fn a_failed_step_keeps_the_tree_unready_and_a_retry_runs_on() {
     assert_eq!(w.kickoff.list(false).unwrap().workspaces[0].state, WorkspaceState::Unfinished);
     assert_eq!(w.kickoff.hold("t", &w.context()).unwrap_err().code, Conflict);
     assert_eq!(w.kickoff.resume("t", None, &w.context()).unwrap_err().code, SetupFailed);
-    w.go_offline();
     w.set_setup(&["echo a >>runs", "echo b >>runs", "echo a >>runs"]);
     assert_eq!(read(w.start("t").path.join("runs")), "hook\na\nb\na\n");
 }

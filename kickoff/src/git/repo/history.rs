@@ -54,7 +54,7 @@ impl Repo {
         Ok(heads)
     }
 
-    pub(super) fn parents(&self, commit: &Sha) -> Vec<Sha> {
+    pub fn parents(&self, commit: &Sha) -> Vec<Sha> {
         let inner = self.inner();
         let found = self.oid(commit).and_then(|commit| inner.find_commit(commit));
         found.map(|commit| commit.parent_ids().map(sha).collect()).unwrap_or_default()

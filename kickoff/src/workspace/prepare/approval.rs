@@ -6,7 +6,7 @@ use crate::{
     project::{Base, IfMissing},
     protocol::{Decision, SetupOutcome},
     setup::{ApprovalRequest, ProjectSetup, SetupPlan, wants_submodules},
-    trust::{ApprovalKey, Approvals, commit_approval_id, is_strangers_commit},
+    trust::{ApprovalKey, Approvals, commit_approval_id, is_strangers_commit, mark_stranger},
 };
 
 pub(super) fn approved_plan(job: &Preparation, base: &Base) -> Result<SetupPlan> {
@@ -23,6 +23,7 @@ pub(super) fn approved_plan(job: &Preparation, base: &Base) -> Result<SetupPlan>
     let approvals = Approvals::of(project)?;
     let is_strangers = is_strangers_commit(project, base, &approvals)?;
     if is_strangers {
+        mark_stranger(project, sha)?;
         // Approval of the commit covers its command, for that commit alone.
         found.assume_approved();
     }
@@ -40,12 +41,6 @@ pub(super) fn approved_plan(job: &Preparation, base: &Base) -> Result<SetupPlan>
 
 fn plan_for_stranger(job: &Preparation, plan: SetupPlan, id: String, base: &Base) -> Result<SetupPlan> {
     let (project, sha) = (job.project, &base.sha);
-    Approvals::store(project).update(|approvals| {
-        if !approvals.strangers.contains(sha) {
-            approvals.strangers.push(sha.clone());
-        }
-        Ok(())
-    })?;
     let copies = job.included(&plan.include)?.paths.len();
     let exposure = [
         project.git_config()?.has_post_checkout().then(|| "run your post-checkout hook".to_owned()),

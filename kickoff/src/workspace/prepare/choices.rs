@@ -16,8 +16,8 @@ pub(crate) struct Situation<'a> {
     pub project: &'a ProjectContext<'a>,
     pub strategy: &'a Strategy,
     pub approval_request: Option<&'a ApprovalRequest>,
-    /// The thread has a worktree, so it is too late to choose another commit or place.
-    pub keeps_worktree: bool,
+    /// The thread has had a workspace, so it is too late to choose another commit.
+    pub was_handed_out: bool,
 }
 
 impl Situation<'_> {
@@ -40,6 +40,7 @@ impl Situation<'_> {
             DefaultBranchUnknown => &[Retry, InspectConnection, UseLastKnown, UseLocalHead, UseCurrentCheckout],
             NoRemote | AmbiguousRemote => &[UseLocalHead, UseCurrentCheckout],
             NoCommits | NotARepository | GitUnavailable => &[UseCurrentCheckout],
+            RefNotFound if self.was_handed_out => &[UseCurrentCheckout],
             // A commit's `t3.json`, and not the checkout's `.worktreeinclude`.
             InvalidProjectFile if error.detail.contains_key("sha") => &[Retry, SkipSetup, UseCurrentCheckout],
             CheckoutFailed | InvalidProjectFile => &[Retry, UseCurrentCheckout],
@@ -51,14 +52,18 @@ impl Situation<'_> {
         kinds
             .iter()
             .filter_map(|&kind| {
-                self.choice(kind, Confirmations { approve: None, approve_keys: Vec::new(), ..so_far.clone() })
+                self.choice(kind, error, Confirmations { approve: None, approve_keys: Vec::new(), ..so_far.clone() })
             })
             .collect()
     }
 
-    fn choice(&self, kind: ChoiceKind, mut confirmed: Confirmations) -> Option<(Choice, Confirmations)> {
+    fn choice(&self, kind: ChoiceKind, error: &Error, mut confirmed: Confirmations) -> Option<(Choice, Confirmations)> {
         let mut choice = Choice::from(kind);
-        let may_move = !self.keeps_worktree && self.strategy.is_isolated();
+        let may_move = !self.was_handed_out && self.strategy.is_isolated();
+        // The thread's workspace cannot be brought back, and its project is still there.
+        let is_lost = self.was_handed_out
+            && matches!(error.code, ErrorCode::NotARepository | ErrorCode::RefNotFound)
+            && self.project.location.folder.is_dir();
         match kind {
             ChoiceKind::Retry | ChoiceKind::InspectConnection => {}
             ChoiceKind::UseLastKnown | ChoiceKind::UseLocalHead if may_move => {
@@ -72,7 +77,7 @@ impl Situation<'_> {
                 choice.age_ms = repo.committed_at_ms(&base.sha).map(|then| stamp::now_ms().saturating_sub(then).max(0));
                 confirmed.base = Some(base);
             }
-            ChoiceKind::UseCurrentCheckout if may_move => confirmed.current_checkout = true,
+            ChoiceKind::UseCurrentCheckout if may_move || is_lost => confirmed.current_checkout = true,
             ChoiceKind::SkipSetup => confirmed.skip_setup = true,
             ChoiceKind::ApproveSetup => {
                 let request = self.approval_request?;
@@ -94,13 +99,13 @@ pub(super) fn fail_closed(
     if !approved.is_empty() {
         Approvals::record(job.project, &approved, Decision::Approved)?;
     }
-    work(job).map_err(|mut error| {
+    work(job).map(|workspace| job.with_warnings(workspace)).map_err(|mut error| {
         let Ok(record) = job.thread.read() else { return error };
         let situation = Situation {
             project: job.project,
             strategy: &job.intent.strategy,
             approval_request: job.approval_request.get(),
-            keeps_worktree: record.was_handed_out() || record.attempt().is_some(),
+            was_handed_out: record.was_handed_out(),
         };
         if let Some(worktree) = record.into_worktree().filter(|own| own.state().is_half_written()) {
             // If this fails, the record stays as it is for the next call or gc.

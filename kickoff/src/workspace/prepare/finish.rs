@@ -3,7 +3,7 @@
 use super::{Preparation, report::hand_out, set_up::SetUp};
 use crate::{
     Error, ErrorCode, Result,
-    git::{Repo, Sha},
+    git::Sha,
     protocol::{ColdReason, SetupOutcome, Stage, Workspace},
     setup::{Ports, PreparedFiles, SetupPlan, StepKey, wants_submodules},
     thread::OwnWorktree,
@@ -11,7 +11,8 @@ use crate::{
 
 /// Runs whatever the worktree has not had yet.
 pub(super) fn finish(job: &Preparation, mut worktree: OwnWorktree, plan: &SetupPlan) -> Result<Workspace> {
-    let (start, location) = (starting_point(job, &worktree)?, worktree.location.clone());
+    let start = worktree.base.as_ref().ok_or_else(|| job.thread.no_workspace())?.sha.clone();
+    let location = worktree.location.clone();
     let is_new = worktree.state().is_half_written();
     if is_new && !worktree.warm {
         worktree.prepared = PreparedFiles::default();
@@ -43,16 +44,6 @@ pub(super) fn finish(job: &Preparation, mut worktree: OwnWorktree, plan: &SetupP
     set_up.run_steps(&mut worktree)?;
     worktree.warnings = set_up.warnings(&blocked)?;
     hand_out(job, worktree, &start, outcome)
-}
-
-/// The pinned commit, or a later one that the user made while fixing a failed setup.
-fn starting_point(job: &Preparation, worktree: &OwnWorktree) -> Result<Sha> {
-    let pinned = worktree.base.as_ref().map(|base| base.sha.clone()).ok_or_else(|| job.thread.no_workspace())?;
-    if worktree.state().is_half_written() || !job.confirmed.skip_setup {
-        return Ok(pinned);
-    }
-    let repo = Repo::open(&worktree.location.path)?;
-    Ok(repo.head().filter(|head| repo.reaches(std::slice::from_ref(head), &pinned).unwrap_or(false)).unwrap_or(pinned))
 }
 
 fn add_submodules(job: &Preparation, worktree: &OwnWorktree, plan: &SetupPlan, sha: &Sha) -> Result<()> {

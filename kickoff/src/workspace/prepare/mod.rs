@@ -1,6 +1,7 @@
 //! Preparing a thread's workspace, or starting nothing.
 
 mod approval;
+mod attempt;
 mod branch;
 mod checkout;
 mod choices;
@@ -9,6 +10,7 @@ mod preparation;
 mod report;
 mod resume;
 mod set_up;
+mod share;
 
 use self::preparation::Preparation;
 pub(super) use self::{
@@ -18,20 +20,20 @@ pub(super) use self::{
 use crate::{
     CancelToken, Error, ErrorCode, Kickoff, Result,
     parallel::in_parallel,
-    project::{BaseSource, Project, ProjectContext, SharedFetch, pin_base, resolve_source},
+    project::{BaseSource, Project, ProjectContext, SharedFetch, pin_base},
     protocol::{ChoiceKind, Request, Strategy, Workspace},
     settings::Context,
     stamp,
     thread::{Confirmations, Intent, LockedThread, OwnWorktree, Thread, undo_half_written},
-    worktree::{ThreadBranch, WorktreeLocation},
+    worktree::WorktreeLocation,
 };
 
 impl Kickoff {
     /// Gives a thread its workspace, by default a fresh worktree of the remote's latest default branch.
     ///
     /// Only this call and [`resume`](Self::resume) hand out a directory to start an agent in. A failure starts
-    /// nothing, and its [`choices`](Error::choices) say how to go on. The same thread id, from any process, yields
-    /// the same workspace or runs on with an unfinished one.
+    /// nothing, and its [`choices`](Error::choices) say how to go on. Once a workspace has been handed out,
+    /// the same thread id yields it again, from any process. Until then each call asks the remote anew.
     #[tracing::instrument(skip_all, fields(thread_id = request.thread_id))]
     pub fn prepare(&self, request: &Request) -> Result<Workspace> {
         let id = request.thread_id.clone().unwrap_or_else(|| stamp::random_hex(8));
@@ -46,11 +48,14 @@ fn prepare(thread: &LockedThread, request: &Request) -> Result<Workspace> {
     let _send = thread.kickoff.drafts.begin_send(project.location.repository.as_deref());
     let intent = Intent::of(&project, request)?;
     let mut record = thread.undo_release()?;
-    if record.was_handed_out() || record.attempt().is_some() {
+    if record.was_handed_out() {
         let context = Context { project: Some(request.project.clone()), layers: request.layers.clone() };
         return resume::resume(thread, &context, request.confirm.as_deref(), Some((&project, &intent)));
     }
-    if record.project != project.location || !record.intent.as_ref().is_some_and(|last| last.agrees(&intent)) {
+    // A token is about the place and the commit. Hosts draw a new branch name at each send.
+    if record.project != project.location
+        || !record.intent.as_ref().is_some_and(|last| last.strategy == intent.strategy)
+    {
         record.offers.clear();
     }
     let confirmed = Confirmations::of(&record, request.confirm.as_deref())?;
@@ -61,22 +66,29 @@ fn prepare(thread: &LockedThread, request: &Request) -> Result<Workspace> {
 }
 
 fn start(job: &Preparation) -> Result<Workspace> {
+    job.project.location.remember(job.project.kickoff);
+    let attempt = attempt::keep_if_same_draft(job)?;
     match &job.intent.strategy {
-        _ if job.confirmed.current_checkout => report::share(job, None),
-        Strategy::CurrentCheckout => report::share(job, None),
-        Strategy::ExistingWorktree { path } => report::share(job, Some(path)),
+        _ if job.confirmed.current_checkout => share::share(job, None),
+        Strategy::CurrentCheckout => share::share(job, None),
+        Strategy::ExistingWorktree { path } => share::share(job, Some(path)),
         // git's version is checked while the fetch runs, and explains whatever else went wrong.
-        _ => make_worktree(job).map_err(|error| job.project.git_config().err().unwrap_or(error)),
+        _ => make_worktree(job, attempt).map_err(|error| job.project.git_config().err().unwrap_or(error)),
     }
 }
 
-fn make_worktree(job: &Preparation) -> Result<Workspace> {
+fn make_worktree(job: &Preparation, attempt: Option<OwnWorktree>) -> Result<Workspace> {
     // 1. Validate the repository, and choose names.
-    let source = match job.confirmed.base.clone() {
-        Some(base) => BaseSource::Pinned(base),
-        None => resolve_source(job.project, &job.intent.strategy)?,
-    };
-    let branch = ThreadBranch::planned(branch::choose_name(job)?);
+    let mut source = attempt::source_of(job, attempt.as_ref())?;
+    if let Some(attempt) = attempt {
+        let (latest, fetch) = pin_base(job.project, &source)?;
+        fetch.into_iter().for_each(SharedFetch::finish);
+        match attempt::run_on(job, attempt, &latest)? {
+            Some(workspace) => return Ok(workspace),
+            None => source = BaseSource::Pinned(latest),
+        }
+    }
+    let branch = branch::choose_branch(job, &source)?;
     let location = WorktreeLocation::choose_named(job.project, job.intent.draft.branch.as_deref())?;
     let mut worktree = OwnWorktree::planned(location, branch);
 

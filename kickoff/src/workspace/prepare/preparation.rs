@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use crate::{
     Error, Result,
     project::ProjectContext,
+    protocol::{Warning, WarningKind, Workspace},
     setup::{ApprovalRequest, IncludedFiles},
     stamp,
     store::Lock,
@@ -21,6 +22,8 @@ pub(super) struct Preparation<'a> {
     pub approval_request: OnceLock<ApprovalRequest>,
     /// Keeps warming from starting the same install beside this call's.
     pub sending: OnceLock<Lock>,
+    /// What only this call's answer says. A later resume does not repeat it.
+    warnings: Mutex<Vec<Warning>>,
     /// With the suggested patterns that they were found for.
     included: Mutex<Option<(Vec<String>, Arc<IncludedFiles>)>>,
 }
@@ -32,8 +35,8 @@ impl<'a> Preparation<'a> {
         intent: Intent,
         confirmed: Confirmations,
     ) -> Self {
-        let (approval_request, sending, included) = Default::default();
-        Self { project, thread, intent, confirmed, approval_request, sending, included }
+        let (approval_request, sending, warnings, included) = Default::default();
+        Self { project, thread, intent, confirmed, approval_request, sending, warnings, included }
     }
 
     /// The files to copy from the user's checkout. They are looked for again only if the patterns have changed.
@@ -44,6 +47,15 @@ impl<'a> Preparation<'a> {
         }
         let found = Arc::new(IncludedFiles::find(self.project, suggested)?);
         Ok(last.insert((suggested.to_vec(), found)).1.clone())
+    }
+
+    pub fn warn(&self, kind: WarningKind, message: String) {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(Warning::new(kind, message));
+    }
+
+    pub fn with_warnings(&self, mut workspace: Workspace) -> Workspace {
+        workspace.warnings.append(&mut self.warnings.lock().unwrap_or_else(PoisonError::into_inner));
+        workspace
     }
 
     /// Has the record name this call's project and intent, unless it has a workspace or an attempt.

@@ -1,13 +1,11 @@
 //! The last check before a directory is handed out. Nothing else builds a [`Workspace`].
 
-use std::path::Path;
-
 use super::Preparation;
 use crate::{
     Error, ErrorCode, Result,
     git::{Repo, Sha},
     project::{BranchName, ProjectContext},
-    protocol::{Freshness, SetupOutcome, Strategy, Workspace, WorkspaceState},
+    protocol::{Freshness, SetupOutcome, Workspace, WorkspaceState},
     setup::OwnVariables,
     thread::{Event, OwnWorktree, ThreadRecord},
 };
@@ -25,7 +23,8 @@ pub(super) fn hand_out(
     job.project.kickoff.control.cancel.check()?;
     let record =
         job.thread.transition_with(&mut worktree, Event::Verified(outcome), |record| job.write_success(record))?;
-    describe(&record).ok_or_else(|| job.thread.no_workspace())
+    let branch = Repo::branch_at(&worktree.location.registration(&job.project.repo()?.common_dir).git_dir);
+    Ok(Workspace { branch, ..describe(&record).ok_or_else(|| job.thread.no_workspace())? })
 }
 
 /// Checks that the hook and setup have left the worktree on its branch at `sha`.
@@ -34,6 +33,10 @@ fn verify(project: &ProjectContext, worktree: &mut OwnWorktree, sha: &Sha) -> Re
     let is_intact = location.is_registered(repository)
         && location.links_to_registration(repository)
         && project.location.within(&location.path).is_dir();
+    // A thread that is set up again goes on wherever its agent has left HEAD.
+    if is_intact && worktree.setup().is_some() {
+        return Ok(());
+    }
     let on_branch = |repo: Repo| {
         let current = repo.branch().filter(|_| repo.head().as_ref() == Some(sha))?;
         // The branch may have been renamed, but not left for another.
@@ -45,30 +48,8 @@ fn verify(project: &ProjectContext, worktree: &mut OwnWorktree, sha: &Sha) -> Re
         return Err(Error::new(ErrorCode::SetupFailed, message));
     };
     worktree.branch.name = Some(BranchName::new(branch));
-    if let Some(base) = &mut worktree.base {
-        base.sha = sha.clone();
-    }
-    Ok(())
-}
 
-/// Hands over the project's own folder, or another checkout of its repository, untouched.
-pub(super) fn share(job: &Preparation, path: Option<&Path>) -> Result<Workspace> {
-    let location = &job.project.location;
-    let checkout = match path {
-        Some(path) => location.checkout_at(path)?,
-        None => {
-            job.project.repo().ok().and_then(|repo| repo.checkout.clone()).unwrap_or_else(|| location.folder.clone())
-        }
-    };
-    let _entered = job.thread.enter(&checkout)?;
-    let record = job.thread.change(|record| {
-        job.write_success(record);
-        if let Some(intent) = record.intent.as_mut().filter(|_| job.confirmed.current_checkout) {
-            intent.strategy = Strategy::CurrentCheckout;
-        }
-        record.shared_checkout = Some(checkout);
-    })?;
-    describe(&record).ok_or_else(|| job.thread.no_workspace())
+    Ok(())
 }
 
 /// The workspace of a record that has just been verified.

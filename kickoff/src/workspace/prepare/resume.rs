@@ -3,8 +3,15 @@
 use std::path::Path;
 
 use super::{
-    Preparation, approval::approved_plan, choices::fail_closed, describe, finish::finish, nothing_started,
-    report::as_resumed, start,
+    Preparation,
+    approval::approved_plan,
+    choices::fail_closed,
+    describe,
+    finish::finish,
+    nothing_started,
+    report::as_resumed,
+    share::{resume_shared, share},
+    start,
 };
 use crate::{
     Error, ErrorCode, Kickoff, Result,
@@ -56,22 +63,22 @@ pub(super) fn resume(
         }
     }
     let mut confirmed = Confirmations::of(&record, confirm)?;
-    confirmed.skip_setup |= record.worktree().is_some_and(|own| own.untrusted);
+    confirmed.skip_setup |= record.was_handed_out() && record.worktree().is_some_and(|own| own.untrusted);
     let workspace = fail_closed(&Preparation::new(&project, thread, intent, confirmed), |job| {
         undo_half_written(thread, context.layers.as_ref())?;
         finish_removal(thread, &project)?;
         let record = thread.read()?;
         match (&record.shared_checkout, record.worktree()) {
+            _ if !record.was_handed_out() => start(job),
+            _ if job.confirmed.current_checkout => share(job, None),
             (Some(checkout), _) => resume_shared(job, checkout),
-            (None, Some(worktree)) => resume_own(job, worktree.clone()),
-            // It was killed before it had a worktree.
-            (None, None) => start(job),
+            (None, worktree) => resume_own(job, worktree.cloned().ok_or_else(|| thread.no_workspace())?),
         }
     })?;
     Ok(if record.was_handed_out() { as_resumed(workspace) } else { workspace })
 }
 
-fn resume_own(job: &Preparation, mut worktree: OwnWorktree) -> Result<Workspace> {
+pub(super) fn resume_own(job: &Preparation, mut worktree: OwnWorktree) -> Result<Workspace> {
     let (thread, project) = (job.thread, job.project);
     match repair_worktree(thread, project, &mut worktree, DeletedBranch::Recreate)? {
         Presence::Present if worktree.is_ready() => {
@@ -88,6 +95,10 @@ fn resume_own(job: &Preparation, mut worktree: OwnWorktree) -> Result<Workspace>
             end_tagged(&worktree.step_tag());
             let base = worktree.base.clone().ok_or_else(|| thread.no_workspace())?;
             let plan = approved_plan(job, &Base { vouched: !worktree.untrusted, ..base })?;
+            if worktree.untrusted && !job.confirmed.skip_setup {
+                // What was left out for a stranger's commit is due if that has been approved since.
+                (worktree.untrusted, worktree.done) = (plan.untrusted, Vec::new());
+            }
             finish(job, worktree, &plan)
         }
         Presence::Gone => {
@@ -102,17 +113,6 @@ fn resume_own(job: &Preparation, mut worktree: OwnWorktree) -> Result<Workspace>
             Err(Error::new(ErrorCode::Conflict, message).with_path(path))
         }
     }
-}
-
-fn resume_shared(job: &Preparation, checkout: &Path) -> Result<Workspace> {
-    let location = &job.project.location;
-    let _entered = job.thread.enter(checkout)?;
-    // The project's own folder need not be a checkout at all.
-    let is_own_folder = location.folder == checkout && checkout.is_dir();
-    if !is_own_folder && !location.checkout_at(checkout).is_ok_and(|found| found == checkout) {
-        return Err(gone(checkout));
-    }
-    describe(&job.thread.change(|record| job.write_success(record))?).ok_or_else(|| job.thread.no_workspace())
 }
 
 /// Recreates a removed worktree from its branch, where it was if that is free: agents remember their paths.
@@ -142,7 +142,7 @@ fn recreate(job: &Preparation, mut worktree: OwnWorktree) -> Result<Workspace> {
     finish(job, worktree, &plan)
 }
 
-fn gone(path: &Path) -> Error {
+pub(super) fn gone(path: &Path) -> Error {
     let message = format!("The thread's folder {} is gone, or is no longer part of the project.", path.display());
     Error::new(ErrorCode::NotARepository, message).with_path(path)
 }
