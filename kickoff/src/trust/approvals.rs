@@ -26,7 +26,7 @@ pub(crate) struct Approvals {
     refused: Vec<String>,
     /// The sources of suggestions whose latest decision was an approval.
     approved_sources: Vec<String>,
-    /// Strangers' commits that Kickoff has put a branch on. That branch must not vouch for them.
+    /// The strangers' commits that version 0.1 put a branch on. The repository itself lists later ones.
     pub strangers: Vec<Sha>,
 }
 
