@@ -145,7 +145,6 @@ impl Process<'_> {
     }
 
     /// Starts the process with its output added to `log`, and returns its id. It may outlive the host.
-    #[allow(dead_code, reason = "for steps that are not awaited")]
     pub fn start_detached(mut self, log: &Path) -> Result<u32> {
         self.launcher.cancel.check()?;
         tree::set_tag(&mut self.command, self.launcher.tag.as_deref());

@@ -174,10 +174,24 @@ pub(super) fn open_at_end(mut options: OpenOptions, path: &Path) -> io::Result<F
     options.append(true).create(true).open(path)
 }
 
+/// Starts a command, and copies its output to the log when no Kickoff is there to do so. Like the log of any step, that
+/// gets the first 4 MiB, without the credentials in URLs.
+const START_AND_LOG: &str = r#""$@" 2>&1 | {
+    PATH=$PATH:/usr/bin:/bin left=4194304
+    while IFS= read -r line || [ -n "$line" ]; do
+        left=$((left - ${#line} - 1))
+        [ "$left" -ge 0 ] || exec cat >/dev/null
+        case $line in
+            *://*) printf '%s\n' "$line" | sed -e 's|://[^ ]*@|://***@|g' -e 's|\(://[^ ?]*\)?[^ ]*|\1?***|g' ;;
+            *) printf '%s\n' "$line" ;;
+        esac
+    done
+} &"#;
+
 /// A shell starts the command and exits, so that the host is left with no child to wait for.
 pub(super) fn spawn_detached(command: &mut Command, log: File) -> io::Result<u32> {
     let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", r#""$@" &"#, "sh"]).arg(command.get_program()).args(command.get_args());
+    shell.args(["-c", START_AND_LOG, "sh"]).arg(command.get_program()).args(command.get_args());
     shell.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
     shell.current_dir(command.get_current_dir().unwrap_or(Path::new(".")));
     let mut shell = spawn_group(shell.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log))?;

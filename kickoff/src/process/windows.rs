@@ -107,7 +107,8 @@ pub(super) fn open_at_end(mut options: OpenOptions, path: &Path) -> io::Result<F
     file.seek(SeekFrom::End(0)).map(|_| file)
 }
 
-pub(super) fn spawn_detached(command: &mut Command, log: File) -> io::Result<u32> {
-    command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).creation_flags(CREATION_FLAGS);
+/// The output is dropped: nothing that outlives the host could take the credentials out of it.
+pub(super) fn spawn_detached(command: &mut Command, _log: File) -> io::Result<u32> {
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).creation_flags(CREATION_FLAGS);
     command.spawn().map(|child| child.id())
 }

@@ -4,31 +4,34 @@ use serde::Deserialize;
 
 use super::managers::{LOCKFILES, Lockfile};
 use crate::{
-    ErrorCode, Json, Result,
+    Error, ErrorCode, Json, Result,
     project::{CommitFolder, parse_json, parse_toml},
 };
 
 /// A yarn lockfile is read, for its version, up to this size.
 const MOST_YARN_BYTES: usize = 16 << 20;
 
-/// One lockfile for each manifest. Manifests are read only where the names of the lockfiles leave a choice.
-pub(super) fn find(folder: &CommitFolder) -> Result<Vec<Lockfile>> {
+/// One lockfile for each manifest. Manifests are read only where the names of the lockfiles leave a choice, and
+/// those that cannot be read are added to `broken`.
+pub(super) fn find(folder: &CommitFolder, broken: &mut Vec<Error>) -> Result<Vec<Lockfile>> {
     let mut present = Vec::new();
     for lockfile in LOCKFILES {
         if folder.has(lockfile.name)? {
             present.push(lockfile);
         }
     }
-    present.chunk_by(|one, other| one.manifest == other.manifest).map(|rivals| choose(folder, rivals)).collect()
+    present.chunk_by(|one, other| one.manifest == other.manifest).map(|rivals| choose(folder, rivals, broken)).collect()
 }
 
-fn choose(folder: &CommitFolder, rivals: &[Lockfile]) -> Result<Lockfile> {
+fn choose(folder: &CommitFolder, rivals: &[Lockfile], broken: &mut Vec<Error>) -> Result<Lockfile> {
     if rivals.len() == 1 && rivals[0].manager != "yarn" {
         return Ok(rivals[0]);
     }
     let named = match named_manager(folder, rivals[0].manifest) {
-        // The manager itself will say what is wrong with its manifest.
-        Err(error) if error.code == ErrorCode::InvalidProjectFile => String::new(),
+        Err(error) if error.code == ErrorCode::InvalidProjectFile => {
+            broken.push(error);
+            String::new()
+        }
         named => named?,
     };
     let (manager, version) = named.split_once('@').unwrap_or((&named, ""));
@@ -49,10 +52,10 @@ fn named_manager(folder: &CommitFolder, manifest: &str) -> Result<String> {
 
     let Some(bytes) = folder.read(manifest)? else { return Ok(String::new()) };
     if manifest == "pyproject.toml" {
-        let tools = parse_toml::<PythonProject>(manifest, &bytes)?.tool;
+        let tools = parse_toml::<PythonProject>(&folder.display(manifest), &bytes)?.tool;
         return Ok(["uv", "poetry"].into_iter().find(|name| tools.contains_key(*name)).unwrap_or_default().to_owned());
     }
-    let package: Json = parse_json(manifest, &bytes)?;
+    let package: Json = parse_json(&folder.display(manifest), &bytes)?;
     let places = ["/packageManager", "/devEngines/packageManager/name", "/devEngines/packageManager/0/name"];
     Ok(places.into_iter().find_map(|place| package.pointer(place)?.as_str()).unwrap_or_default().to_owned())
 }

@@ -76,7 +76,11 @@ impl Suggestions {
 
     /// Answers whether there are any.
     fn add_lockfiles(&mut self, folder: &CommitFolder) -> Result<bool> {
-        let lockfiles = lockfiles::find(folder)?;
+        let mut broken = Vec::new();
+        let lockfiles = lockfiles::find(folder, &mut broken)?;
+        for error in broken {
+            self.warn(format!("{} Kickoff cannot tell which package manager it names.", error.message));
+        }
         if lockfiles.is_empty() {
             return Ok(false);
         }

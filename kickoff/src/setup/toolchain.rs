@@ -3,20 +3,20 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     ffi::OsString,
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use crate::{files::modified_ns, process::Environment, stamp};
 
 /// What package managers and their install scripts start, whatever the command says.
-const PROGRAMS: &str = "node npm pnpm yarn bun python python3 ruby php cc c++ make";
+const PROGRAMS: &str = "node npm pnpm yarn bun vp python python3 uv poetry ruby bundle php composer cc c++ make";
 
 /// A variable counts if its name starts with one of these, in upper or lower case.
 const PREFIXES: &str = "NODE_ NPM_CONFIG_ PNPM_ YARN_ BUN_ COREPACK_ VP_ VITE_PLUS_ VOLTA_ UV_ PYTHON PYENV_ PIP_ POETRY_ \
     BUNDLE_ GEM_ RUBY RBENV_ COMPOSER PHP ASDF_ MISE_ CARGO_ RUSTFLAGS RUSTUP_ CGO_ CMAKE_ PKG_CONFIG PRISMA_ HUSKY \
     PLAYWRIGHT_ PUPPETEER_ CYPRESS_ ELECTRON_ SHARP_ SETUPTOOLS_";
 
-/// These count too. `PATH` does not: it differs between terminals, and the programs that it leads to are looked at.
+/// These count too.
 const NAMES: &str = "CI HOME VIRTUAL_ENV CONDA_PREFIX JAVA_HOME CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS ARCHFLAGS SDKROOT \
     MACOSX_DEPLOYMENT_TARGET LD_LIBRARY_PATH GOFLAGS GOOS GOARCH GOTOOLCHAIN RAILS_ENV";
 
@@ -39,6 +39,8 @@ pub(super) fn digest(shell: &str, command: &str, environment: &Environment) -> S
     let mut parts: Vec<OsString> =
         variables.into_iter().flat_map(|(name, value)| [name.into(), value.into()]).collect();
 
+    parts.extend(search_folders(environment).map(OsString::from));
+
     // A program with a relative path is a file of the worktree, whose reads are observed.
     let is_program = |word: &&str| !word.is_empty() && (!word.contains('/') || word.starts_with('/'));
     let own = words(|letter| "_-+./".contains(letter)).filter(is_program).take(MOST_WORDS);
@@ -46,6 +48,15 @@ pub(super) fn digest(shell: &str, command: &str, environment: &Environment) -> S
         parts.extend(describe_program(name, environment));
     }
     stamp::digest(parts.iter().map(|part| part.as_encoded_bytes()))
+}
+
+/// Where `PATH` really leads. Its text says less: some version managers give each terminal a link of its own.
+fn search_folders(environment: &Environment) -> impl Iterator<Item = PathBuf> {
+    let (path, mut seen) = (environment.absolute_path_entries().unwrap_or_default(), BTreeSet::new());
+    let real: Vec<_> = std::env::split_paths(&path).filter_map(|folder| dunce::canonicalize(folder).ok()).collect();
+    real.into_iter().filter(move |folder| {
+        seen.insert(folder.clone()) && folder.read_dir().is_ok_and(|mut listing| listing.next().is_some())
+    })
 }
 
 /// Where the program really is, and what an upgrade in place changes.

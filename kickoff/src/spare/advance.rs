@@ -75,7 +75,7 @@ impl Advance {
             return Ok(None);
         }
         let stale_copies = stale_copies(record, target.included, &tracked);
-        let new_copies = target.included.paths.iter().filter(|path| copy_of(record, path).is_none());
+        let new_copies = recordable(target.included).filter(|path| copy_of(record, path).is_none());
         let copies: Vec<_> = stale_copies.iter().chain(new_copies).collect();
 
         let mut current = 0;
@@ -119,7 +119,7 @@ impl Advance {
         }
 
         let mut copied = Vec::new();
-        for path in &included.paths {
+        for path in recordable(included) {
             let name = path.to_string_lossy();
             if !record.copies.contains_key(name.as_ref()) {
                 // Taken before the copy, so that an edit during it shows next time.
@@ -142,6 +142,11 @@ fn has_changed_filtered_file(project: &ProjectContext, record: &SpareRecord, com
     let repo = project.repo()?;
     let has_changed_tracked = record.steps.changed_files().any(|path| repo.has_path(commit, path).unwrap_or(true));
     Ok(has_changed_tracked && project.git_config()?.has_unpredictable_filters())
+}
+
+/// A record cannot name the other files. They are copied at send.
+fn recordable(included: &IncludedFiles) -> impl Iterator<Item = &PathBuf> {
+    included.paths.iter().filter(|path| path.to_str().is_some())
 }
 
 fn copy_of<'a>(record: &'a SpareRecord, path: &Path) -> Option<&'a Copied> {

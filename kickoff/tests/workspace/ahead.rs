@@ -144,6 +144,36 @@ fn an_install_that_keeps_its_packages_under_the_worktrees_path_runs_again_at_a_n
 }
 
 #[test]
+fn a_copy_that_a_warm_step_moved_is_not_copied_again() {
+    let w = approved("mv .env node_modules", "npm ci", WORKSPACE);
+    write(w.project.join(".env"), "1");
+    warm(&w);
+    assert_eq!((installs_at_send(&w, "same"), w.start("same").warnings), (0, vec![]));
+    warm(&w);
+    write(w.project.join(".env"), "2");
+    assert_eq!(installs_at_send(&w, "changed"), 1);
+}
+
+#[test]
+fn a_program_that_another_path_leads_to_is_an_input() {
+    let mut w = approved("generate >node_modules/client", "npm ci", &[]);
+    for version in ["one", "two"] {
+        script(w.root.join(version).join("generate"), &format!("echo {version}"));
+    }
+    w.sh(&w.root, "ln -s one link");
+    let use_folder = |w: &mut World, folder: &str| {
+        let path = format!("{0}/bin:{0}/{folder}:{1}", w.root.display(), std::env::var("PATH").unwrap());
+        w.kickoff = w.kickoff.with_environment([("PATH", path)]);
+    };
+    for (folder, expected) in [("link", 0), ("two", 1)] {
+        use_folder(&mut w, "one");
+        warm(&w);
+        use_folder(&mut w, folder);
+        assert_eq!(installs_at_send(&w, folder), expected);
+    }
+}
+
+#[test]
 fn an_input_that_the_hook_writes_at_send_is_seen() {
     let w = approved(INSTALL, "npm ci", WORKSPACE);
     w.hook("echo hook >.npmrc");

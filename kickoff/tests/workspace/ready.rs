@@ -50,6 +50,16 @@ fn an_async_step_is_only_started_but_its_install_is_awaited_and_removal_ends_it(
 }
 
 #[test]
+fn an_async_steps_log_has_no_credentials() {
+    let w = World::new();
+    let command = "echo at https://me:secret@example.invalid/a?key=secret now >&2; printf 'the end'";
+    w.set("setup", json!([{"name": "dev", "command": command, "async": true}]));
+    let log = w.state.join("t3x-kickoff/logs").join(w.start("t").path.file_name().unwrap()).with_extension("log");
+    until(|| read(&log).contains("the end"));
+    assert_eq!(read(&log), "== dev\nat https://***@example.invalid/a?*** now\nthe end\n");
+}
+
+#[test]
 fn setup_is_read_by_bash_and_a_missing_command_shows_the_path() {
     let w = npm_project("true", &[("env.sh", "A=1")]);
     w.set("setup", "source ./env.sh && [[ $A == 1 ]]");

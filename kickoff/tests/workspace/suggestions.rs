@@ -172,11 +172,13 @@ fn an_empty_or_broken_file_gives_way_to_the_next_source() {
         (".conductor/settings.toml", "[scripts]\n\nsetup = 'unclosed"),
         ("conductor.json", r#"{"scripts": {"setup": 3}}"#),
         (".cursor/worktrees.json", ""),
-        ("uv.lock", ""),
+        ("yarn.lock", ""),
+        ("package.json", "{"),
     ]);
-    assert_eq!(suggested(&w, ""), ["setup uv.lock: uv sync --locked"]);
+    assert_eq!(suggested(&w, ""), ["setup yarn.lock: yarn install --frozen-lockfile"]);
     let warnings = messages(&w.start("t").warnings, WarningKind::UnreadableFile);
     assert!(warnings.contains(".conductor/settings.toml is broken at line 3"), "{warnings}");
+    assert!(warnings.contains("package.json is broken"), "{warnings}");
     assert!(warnings.contains("conductor.json is broken") && warnings.contains("must be text"), "{warnings}");
 }
 

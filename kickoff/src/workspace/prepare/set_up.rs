@@ -54,19 +54,31 @@ impl<'a> SetUp<'a> {
         let (included, mut copied) = (self.job.included(&self.plan.include)?, Vec::new());
         for path in &included.paths {
             self.job.project.kickoff.control.cancel.check()?;
-            if included.copy(path, self.runner.worktree)? {
+            if !self.was_deleted_ahead(worktree, path) && included.copy(path, self.runner.worktree)? {
                 copied.push(path.clone());
             }
         }
         worktree.prepared.record_copies(self.runner.worktree, &included.from, &copied)
     }
 
-    /// The included files that could not be copied. Ask before setup, which may move or delete a copy.
+    /// Whether a step that ran in the spare moved or deleted a copy, as it would have after a cold start.
+    fn was_deleted_ahead(&self, worktree: &OwnWorktree, path: &Path) -> bool {
+        !worktree.ahead.is_empty()
+            && !exists(&self.runner.worktree.join(path))
+            && worktree.prepared.is_unchanged(self.runner.worktree, path)
+    }
+
+    /// The included files that could not be copied. Ask before setup, which may put other things in their way.
     pub fn blocked_copies(&self, sha: &Sha) -> Result<Vec<PathBuf>> {
-        let repo = self.job.project.repo()?;
+        let (repo, included) = (self.job.project.repo()?, self.job.included(&self.plan.include)?);
+        let is_in_the_way = |above: &Path| {
+            let found = self.runner.worktree.join(above);
+            let is_plain_folder = |file: std::fs::Metadata| file.is_dir() && !exists(&found.join(".git"));
+            above != Path::new("") && found.symlink_metadata().is_ok_and(|file| !is_plain_folder(file))
+        };
         let is_blocked =
-            |path: &&PathBuf| !exists(&self.runner.worktree.join(path)) || repo.has_path(sha, path).unwrap_or(false);
-        Ok(self.job.included(&self.plan.include)?.paths.iter().filter(is_blocked).cloned().collect())
+            |path: &&PathBuf| repo.has_path(sha, path).unwrap_or(false) || path.ancestors().skip(1).any(is_in_the_way);
+        Ok(included.paths.iter().filter(is_blocked).cloned().collect())
     }
 
     pub fn run_steps(&mut self, worktree: &mut OwnWorktree) -> Result<()> {
