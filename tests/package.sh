@@ -15,7 +15,7 @@ build_package() {
 make_consumer() {
   local page
   (cd bindings-node && npm pack --pack-destination "$1")
-  cp -R tests/node/. tests/cases/cases.json "$1"
+  cp -R tests/node/. tests/cases/cases.json examples/effect/*.mts "$1"
   cp -R bindings-swift/src "$1/phone"
   for page in node client; do
     awk '/^```/ { inside = $0 == "```ts"; next } inside' "docs/$page.md" >"$1/$page-guide.mts"

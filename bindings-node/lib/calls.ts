@@ -1,8 +1,9 @@
 // Turns the addon's calls into promises.
 
-import { setImmediate } from "node:timers";
+import { clearInterval, setImmediate, setInterval } from "node:timers";
 import type { Call } from "../binding.js";
 import type { Progress } from "./generated/types.js";
+import { safely } from "./listeners.js";
 import { invalid, KickoffError } from "./shared/error.js";
 import { decode } from "./shared/wire.js";
 
@@ -16,6 +17,13 @@ export interface Control {
 
 /** Starts a call of the addon, which calls `wake` when it has progress or an answer. */
 export type Start = (wake: () => void) => Call;
+
+/** What `Calls` needs to run a call. */
+export interface CallRequest extends Control {
+  start: Start;
+  /** Neither kind waits its turn. A `background` call does not keep the process alive. */
+  kind?: "urgent" | "background" | undefined;
+}
 
 /** Each running call has a thread. Past this many, new ones wait their turn. */
 const MAX_RUNNING = 256;
@@ -32,15 +40,18 @@ export class Calls {
   }
 
   /** Runs the call that `describe` gives, in its turn. What `describe` throws is a rejection. */
-  run<T>(describe: () => Control & { start: Start; urgent?: boolean }): Promise<T> {
+  run<T>(describe: () => CallRequest): Promise<T> {
     const { promise, resolve, reject } = deferred<T>();
     try {
-      const { start, urgent, signal, onProgress } = describe();
-      validate({ signal, onProgress });
+      const { start, kind, signal, onProgress: listener } = describe();
+      validateSignal(signal);
+      const onProgress = safely("onProgress", listener);
+      const allowExit = kind === "background" ? undefined : keepProcessAlive();
       let call: Call | undefined;
       const settle = (outcome: () => T): void => {
         signal?.removeEventListener("abort", abort);
         this.#unsettled.delete(promise);
+        allowExit?.();
         try {
           resolve(outcome());
         } catch (error) {
@@ -51,12 +62,13 @@ export class Calls {
         this.#waiting.delete(begin);
         try {
           if (this.#closed || signal?.aborted) throw cancelled(signal);
+          const slots = kind === "background" ? 0 : 1;
           call = watch(start, onProgress, (answer) => {
-            this.#running--;
+            this.#running -= slots;
             settle(() => decode(answer));
             this.#admit();
           });
-          this.#running++;
+          this.#running += slots;
         } catch (error) {
           settle(() => {
             throw error;
@@ -67,11 +79,18 @@ export class Calls {
 
       this.#unsettled.add(promise);
       signal?.addEventListener("abort", abort, { once: true });
-      if (urgent || this.#closed || signal?.aborted || this.#running < MAX_RUNNING) begin();
+      if (kind || this.#closed || signal?.aborted || this.#running < MAX_RUNNING) begin();
       else this.#waiting.add(begin);
     } catch (error) {
       reject(error);
     }
+    return promise;
+  }
+
+  /** Makes `close` wait for a promise that is built on a call, and count its rejection as handled. */
+  track<T>(built: Promise<T>): Promise<T> {
+    const promise = built.finally(() => this.#unsettled.delete(promise));
+    this.#unsettled.add(promise);
     return promise;
   }
 
@@ -80,7 +99,7 @@ export class Calls {
     this.#closed = true;
     const settled = Promise.allSettled(this.#unsettled);
     for (const begin of this.#waiting) begin();
-    await settled;
+    await settled.finally(keepProcessAlive());
   }
 
   #admit(): void {
@@ -91,17 +110,22 @@ export class Calls {
   }
 }
 
+/** Keeps the event loop running until the function that this answers with is called. */
+function keepProcessAlive(): () => void {
+  const timer = setInterval(() => {}, 2 ** 30);
+  return () => clearInterval(timer);
+}
+
 function deferred<T>(): PromiseWithResolvers<T> {
   const parts = {} as PromiseWithResolvers<T>;
   parts.promise = new Promise((resolve, reject) => Object.assign(parts, { resolve, reject }));
   return parts;
 }
 
-function validate({ signal, onProgress }: Control): void {
+function validateSignal(signal: Control["signal"]): void {
   if (signal != null && (typeof signal.aborted !== "boolean" || typeof signal.addEventListener !== "function")) {
     throw invalid("The option `signal` is not an AbortSignal.");
   }
-  if (onProgress != null && typeof onProgress !== "function") throw invalid("The option `onProgress` is no function.");
 }
 
 function cancelled(signal: Control["signal"]): KickoffError {
@@ -111,24 +135,10 @@ function cancelled(signal: Control["signal"]): KickoffError {
 }
 
 /** Hands over a call's progress, a batch in each turn of the event loop, and then its answer. */
-function watch(start: Start, onProgress: Control["onProgress"], onAnswer: (answer: string) => void): Call {
-  let warned = false;
-  const warn = (cause: unknown): void => {
-    if (warned) return;
-    warned = true;
-    const detail = cause instanceof Error ? cause.stack : undefined;
-    process.emitWarning("An onProgress listener threw. The call goes on.", { type: "KickoffWarning", detail });
-  };
+function watch(start: Start, onProgress: (event: Progress) => void, onAnswer: (answer: string) => void): Call {
   const look = (): void => {
     const { events, outcome } = call.take();
-    for (const event of events ? JSON.parse(events) : []) {
-      try {
-        const result = onProgress?.(event);
-        if (result instanceof Promise) result.catch(warn);
-      } catch (error) {
-        warn(error);
-      }
-    }
+    for (const event of events ? JSON.parse(events) : []) onProgress(event);
     if (outcome) onAnswer(outcome);
     else if (events) setImmediate(look);
   };

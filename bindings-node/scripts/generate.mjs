@@ -2,10 +2,18 @@
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { describe } from "../binding.js";
+import { schemasModule } from "./schemas.mjs";
 
 /** @typedef {{ names: string[], docs: string[], options: [string, string][], structs: string[], answer: string }} Operation */
 /** @type {{ types: Record<string, string>, methods: Operation[], functions: Operation[], tools: unknown }} */
-const { types, methods, functions, tools } = JSON.parse(describe());
+const { types, methods, functions, tools, ...description } = JSON.parse(describe());
+types.Optional =
+  "/** `T`, of which any field may be left out. */\nexport type Optional<T> = { [K in keyof T]?: T[K] | null };";
+
+// A host's layer may have a key that is `undefined`, which is absent.
+for (const name of ["Layers", "ProjectLayer"]) {
+  types[name] = String(types[name]).replaceAll("]: JsonValue }", "]?: JsonValue | undefined }");
+}
 
 /** Rust's links and names mean nothing to an editor of TypeScript. @param {string} source */
 function translateDocs(source) {
@@ -62,6 +70,7 @@ function withTypes(source) {
 
 const files = {
   "types.ts": Object.values(types).join("\n\n"),
+  "schemas.ts": schemasModule(/** @type {Parameters<typeof schemasModule>[0]} */ (description)),
   "methods.ts": withTypes(`import type { Control } from "../calls.js";
 
 /** The calls that do I/O. Each runs on a thread of its own. */

@@ -18,8 +18,8 @@ use crate::{js_thread::Resources, queue::ProgressQueue};
 /// As much as the command's main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
-/// Tells the event loop to take a call's updates. While it exists, the process stays alive.
-pub type Wake = ThreadsafeFunction<(), (), (), Status, false>;
+/// Tells the event loop to take a call's updates. It does not keep the process alive; lib/calls.ts does.
+pub type Wake = ThreadsafeFunction<(), (), (), Status, false, true>;
 
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

@@ -1,6 +1,6 @@
 //! An open state directory.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use kickoff::{CancelToken, Error, Kickoff, Options, Result, settings::Context};
 use kickoff_web::{Answer, Arguments, answer};
@@ -12,6 +12,10 @@ use crate::{
     js_thread::{JsThread, Resources},
     operations,
 };
+
+/// The host's environment variables, as they are at a call. Under Bun, `process.env` is not that of the process.
+#[napi]
+pub type Variables = HashMap<String, String>;
 
 /// A constructor can only throw, so its answer is the message.
 pub fn thrown(error: Error) -> napi::Error {
@@ -26,35 +30,41 @@ pub struct Handle {
     resources: Arc<Resources>,
 }
 
+impl Handle {
+    /// Runs `work` on a thread of its own.
+    pub(crate) fn call(
+        &self,
+        events: Events,
+        wake: Wake,
+        work: impl FnOnce(Kickoff) -> Result<Answer> + Send + 'static,
+    ) -> Call {
+        Call::start(&self.resources, &self.kickoff, events, wake, work)
+    }
+}
+
 #[napi]
 impl Handle {
     /// Opens a state directory. It does no I/O.
     #[napi(constructor, catch_unwind)]
     pub fn new(thread: &JsThread, options: String) -> napi::Result<Self> {
-        let open = || -> Result<Kickoff> {
-            let mut arguments = Arguments::parse(&options)?;
-            let options = arguments.fields::<Options>();
-            arguments.finish()?;
-            Kickoff::open_with(options?)
-        };
+        let opened = Arguments::whole::<Options>(&options).and_then(Kickoff::open_with);
         let closed = CancelToken::default();
-        let kickoff = open().map_err(thrown)?.cancelled_by(&closed).cancelled_by(&thread.0.cancel);
+        let kickoff = opened.map_err(thrown)?.cancelled_by(&closed).cancelled_by(&thread.0.cancel);
         Ok(Self { kickoff, closed, resources: thread.0.clone() })
     }
 
     /// Starts an operation.
     #[napi]
-    pub fn start(&self, name: String, options: String, events: Events, wake: Wake) -> Call {
-        let work = move |kickoff| operations::run(&kickoff, &name, &options);
-        Call::start(&self.resources, &self.kickoff, events, wake, work)
+    pub fn start(&self, name: String, options: String, environment: Variables, events: Events, wake: Wake) -> Call {
+        self.call(events, wake, move |kickoff| operations::run(&kickoff.with_environment(environment), &name, &options))
     }
 
     /// Starts to take a hold, which is known by `id` from then on.
     #[napi]
-    pub fn hold(&self, id: u32, options: String, wake: Wake) -> Call {
+    pub fn hold(&self, id: u32, options: String, environment: Variables, wake: Wake) -> Call {
         // The hold keeps its handle, so that must not be the one which ends with this call.
-        let (kickoff, resources) = (self.kickoff.clone(), self.resources.clone());
-        Call::start(&self.resources, &self.kickoff, Events::Answer, wake, move |_| {
+        let (kickoff, resources) = (self.kickoff.with_environment(environment), self.resources.clone());
+        self.call(Events::Answer, wake, move |_| {
             let mut arguments = Arguments::parse(&options)?;
             let (thread_id, context) = (arguments.named::<String>("threadId"), arguments.fields::<Context>());
             arguments.finish()?;
@@ -69,7 +79,7 @@ impl Handle {
     pub fn release(&self, id: u32, wake: Wake) -> Call {
         let settle = lock(&self.resources.holds).remove(&id).map(|hold| hold.release_later());
         let work = move |_| Answer::of(settle.map_or(Ok(Vec::new()), |settle| settle())?);
-        Call::start(&self.resources, &self.kickoff, Events::Answer, wake, work)
+        self.call(Events::Answer, wake, work)
     }
 
     /// Ends a hold as the death of its process would.

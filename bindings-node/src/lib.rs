@@ -4,6 +4,7 @@
 #![allow(missing_docs, reason = "napi's macros add public items that have none")]
 
 mod call;
+mod draft;
 mod handle;
 mod js_thread;
 mod operations;
@@ -14,12 +15,14 @@ use kickoff::{
     protocol::Progress,
     settings::{SetupStep, Submodules},
     tools::{self, ToolDefinition},
+    workspace::OpenDraftStatus,
 };
 use kickoff_web::{answer, describe::Types};
 use napi_derive::napi;
 
 pub use self::{
     call::{Call, Events, Updates},
+    draft::Draft,
     handle::Handle,
     js_thread::JsThread,
 };
@@ -55,12 +58,19 @@ impl Index {
     }
 }
 
-/// The operations, types and tools, from which the build writes TypeScript.
+/// The operations, types, schemas and tools, from which the build writes TypeScript.
 #[napi]
 pub fn describe() -> String {
     let mut types = Types::default();
     let (methods, functions) = (operations::describe(&mut types), kickoff_web::pure::describe(&mut types));
-    types.add::<(Options, Progress, SetupStep, Submodules, ToolDefinition)>();
-    let (types, tools) = (types.declarations, tools::definitions());
-    serde_json::json!({ "methods": methods, "functions": functions, "types": types, "tools": tools }).to_string()
+    types.add::<(OpenDraftStatus, Options, Progress, SetupStep, Submodules, ToolDefinition)>();
+    let description = serde_json::json!({
+        "methods": methods,
+        "functions": functions,
+        "types": types.declarations,
+        "schemas": types.schemas(),
+        "renamed": types.renamed,
+        "tools": tools::definitions(),
+    });
+    description.to_string()
 }

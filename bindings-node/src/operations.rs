@@ -28,6 +28,12 @@ kickoff_web::operations! { kickoff: Kickoff =>
         kickoff.resume(&thread_id, confirm.as_deref(), &context)?;
     /// Rebinds a thread, at once, to the checkout of the same repository that its agent has entered.
     follow(thread_id: String, path: PathBuf) -> Workspace = kickoff.follow(&thread_id, &path)?;
+    /// Gives a thread a linked worktree that was made without Kickoff, to remove and recreate like its own.
+    adopt(thread_id: Option<String>, path: PathBuf) & context: Context -> Workspace =
+        kickoff.adopt(thread_id.as_deref(), &path, &context)?;
+    /// Gives a thread from before Kickoff any checkout of the project: it adopts one that is nobody's, and shares any other.
+    adopt_or_share(thread_id: String, path: PathBuf) & context: Context -> Workspace =
+        kickoff.adopt_or_share(&thread_id, &path, &context)?;
     /// Reports the project's remote, transport and credential helper, and probes the remote.
     inspect_connection() & context: Context -> Connection = kickoff.inspect_connection(&context)?;
     /// What the project's `t3.json` asks for, in the default commit that was fetched last.
@@ -36,8 +42,8 @@ kickoff_web::operations! { kickoff: Kickoff =>
     decide_project_file(ids: Vec<String>, decision: Decision) & context: Context -> ProjectFileReview =
         kickoff.decide_project_file(&ids, decision, &context)?;
 
-    /// Lists every workspace. With `sizes` it walks each worktree, which takes as long as `du`.
-    list(sizes: Option<bool>) -> Listing = kickoff.list(sizes == Some(true))?;
+    /// Lists every workspace, or those of one `repository`. `sizes` takes as long as `du`, and `status` as `git status`.
+    list() & context: Context ? options: ListOptions -> Listing = kickoff.list_with(&options, &context)?;
     /// Finds a workspace by its thread's id, its name, its branch or a path. No match, or several, is `InvalidInput`.
     find_workspace(thread: String) & context: Context -> WorkspaceSummary = kickoff.find_workspace(&thread, &context)?;
     /// Says that a thread is archived, which lets gc consider its worktree. Answers with a switch that this cancelled.
@@ -46,15 +52,18 @@ kickoff_web::operations! { kickoff: Kickoff =>
     archive(thread_id: String, remove_worktree: Option<bool>) & context: Context -> DeferredRequest =
         kickoff.archive(&thread_id, remove_worktree == Some(true), &context)?;
     /// Removes a thread's worktree and keeps its branch, or fails with `WorkspaceKept`; see `keepReasons`.
-    remove(thread_id: String) & context: Context -> Removed = kickoff.remove(&thread_id, &context)?;
-    /// As `remove`, but content is no reason to keep: it is saved first.
-    force_remove(thread_id: String) & context: Context -> Removed = kickoff.force_remove(&thread_id, &context)?;
+    remove(thread_id: String) & context: Context ? options: RemoveOptions -> Removed =
+        kickoff.remove_with(&thread_id, &options, &context)?;
+    /// Drops the record of a thread whose worktree is gone, and frees its id. `Conflict` while it has salvage.
+    forget(thread_id: String) & context: Context -> Forgotten = kickoff.forget(&thread_id, &context)?;
     /// Deletes the files that were saved from a thread's worktree, and answers with their folders.
     delete_salvage(thread_id: String) -> Vec<PathBuf> = kickoff.delete_salvage(&thread_id)?;
-    /// Says what `applyGc` would do, and why each workspace would stay.
-    preview_gc() & context: Context -> GcReport = kickoff.preview_gc(&context)?;
-    /// Removes the released workspaces that are past retention or have no commit of their own, and mends after a crash.
-    apply_gc() & context: Context -> GcReport = kickoff.apply_gc(&context)?;
+    /// Says which released workspaces can go and why the others stay. With `apply`, it removes them and mends after a crash.
+    gc() & context: Context ? options: GcOptions -> GcReport = kickoff.gc(&options, &context)?;
+    /// Fetches the project's default branch, releases its repository's landed threads, and applies gc.
+    clean() & context: Context ? options: CleanOptions -> Cleaned = kickoff.clean(&options, &context)?;
+    /// Replaces the project's claimed spare, and deletes removed worktrees' files. The package calls it by itself.
+    upkeep() & context: Context -> Upkeep = kickoff.upkeep(&context)?;
 
     /// Asks to move a thread to another checkout of its repository, once this turn and all holds have ended.
     request_switch(thread_id: String, path: PathBuf) -> DeferredRequest = kickoff.request_switch(&thread_id, &path)?;
@@ -80,6 +89,9 @@ kickoff_web::operations! { kickoff: Kickoff =>
     /// Validates and durably stores one value.
     change_setting() & change: SettingChange & context: Context -> SettingWritten =
         kickoff.change_setting(&change, &context)?;
+    /// Reads a change as a person types it: `value` is plain text or JSON, and none unsets the key. It stores nothing.
+    parse_setting_change(key: String, value: Option<String>, scope: Option<Scope>) -> SettingChange =
+        kickoff.parse_setting_change(&key, value.as_deref(), scope)?;
     /// What one scope holds, with the revisions that a write may expect.
     stored_settings(scope: Scope) & context: Context -> Vec<StoredSetting> = kickoff.stored_settings(scope, &context)?;
     /// A view without secrets, from which a client resolves the same answers.
@@ -122,6 +134,8 @@ kickoff_web::operations! { kickoff: Kickoff =>
     saved_prompts() -> Vec<SavedPrompt> = kickoff.saved_prompts()?;
     /// One saved prompt.
     saved_prompt(id: String) -> SavedPrompt = kickoff.saved_prompt(&id)?;
+    /// The saved prompt that has this id or this title.
+    find_saved_prompt(id_or_title: String) -> SavedPrompt = kickoff.find_saved_prompt(&id_or_title)?;
     /// The pure `search`, over the stored prompts.
     search_saved_prompts(query: String, limit: Option<u32>) -> Vec<SearchHit> =
         kickoff.search_saved_prompts(&query, limit)?;

@@ -1,7 +1,9 @@
-//! What the package's build needs to write its TypeScript.
+//! What the package's build needs to write its TypeScript and JSON Schemas.
 
 use std::collections::BTreeMap;
 
+use kickoff::JsonObject;
+use schemars::{JsonSchema, SchemaGenerator, generate::SchemaSettings};
 use serde::Serialize;
 use ts_rs::{Config, TS, TypeVisitor};
 
@@ -23,21 +25,36 @@ pub struct Operation {
 /// Every type that has been added, and the types that those use.
 pub struct Types {
     config: Config,
+    schemas: SchemaGenerator,
+    /// TypeScript's name for each type that Rust names differently.
+    pub renamed: BTreeMap<String, String>,
     /// The TypeScript declarations, by name.
     pub declarations: BTreeMap<String, String>,
 }
 
 impl Default for Types {
     fn default() -> Self {
-        Self { config: Config::new().with_large_int("number"), declarations: BTreeMap::new() }
+        let (config, schemas) =
+            (Config::new().with_large_int("number"), SchemaSettings::draft2020_12().into_generator());
+        Self { config, schemas, renamed: BTreeMap::new(), declarations: BTreeMap::new() }
     }
 }
 
 impl Types {
     /// Adds `T`, and answers with its name in TypeScript.
-    pub fn add<T: TS + 'static>(&mut self) -> String {
+    pub fn add<T: TS + JsonSchema + 'static>(&mut self) -> String {
         self.visit::<T>();
-        T::name(&self.config)
+        self.schemas.subschema_for::<T>();
+        let name = T::name(&self.config);
+        if T::output_path().is_some() && name != T::schema_name() {
+            self.renamed.insert(T::schema_name().into_owned(), name.clone());
+        }
+        name
+    }
+
+    /// The JSON Schemas, by Rust's names. They refer to each other as `#/$defs/Name`.
+    pub fn schemas(&self) -> &JsonObject {
+        self.schemas.definitions()
     }
 }
 

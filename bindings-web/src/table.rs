@@ -4,19 +4,20 @@ use kickoff::Error;
 
 /// The error for a name that is in no table.
 pub fn unknown_operation(name: &str) -> Error {
-    Error::invalid(format!("There is no operation {name:.80?}."))
+    Error::invalid(format!("There is no operation `{name:.80}`."))
 }
 
 /// Declares `run`, which calls an operation by name, and `describe`, which lists the operations with their types.
 ///
 /// A row is `name(option: Type, …) & value: Struct … -> Answer = body;`. JavaScript passes one object, which has the
-/// options and the fields of each struct. `name | other(…)` gives an operation a second name.
+/// options and the fields of each struct. After those, `? value: Struct` names a struct whose fields all have defaults.
+/// `name | other(…)` gives an operation a second name.
 #[macro_export]
 macro_rules! operations {
     ($subject:tt: $Subject:ty => $(
         $(#[doc = $docs:literal])+
         $name:ident $(| $alias:ident)? ($($option:ident: $Option:ty),*) $(& $value:ident: $Struct:ident)*
-            -> $Answer:ty = $body:expr;
+            $(? $flags:ident: $Flags:ident)? -> $Answer:ty = $body:expr;
     )+) => { $crate::paste! {
         /// Runs the operation `name`, with `options` in JSON.
         pub fn run($subject: &$Subject, name: &str, options: &str) -> kickoff::Result<$crate::Answer> {
@@ -25,10 +26,12 @@ macro_rules! operations {
                 $(stringify!([<$name:lower_camel>]) => {
                     $(let $option = arguments.named::<$Option>(stringify!([<$option:lower_camel>]));)*
                     $(let $value = arguments.fields::<$Struct>();)*
+                    $(let $flags = arguments.optional_fields::<$Flags>();)?
                     // A misspelt option is reported first: it is the likely reason why another is missing.
                     arguments.finish()?;
                     $(let $option = $option?;)*
                     $(let $value = $value?;)*
+                    $(let $flags = $flags?;)?
                     $crate::Answer::of::<$Answer>($body)
                 })+
                 _ => Err($crate::unknown_operation(name)),
@@ -42,7 +45,7 @@ macro_rules! operations {
                     names: &[stringify!([<$name:lower_camel>]) $(, stringify!([<$alias:lower_camel>]))?],
                     docs: &[$($docs),+],
                     options: vec![$((stringify!([<$option:lower_camel>]), types.add::<$Option>())),*],
-                    structs: vec![$(types.add::<$Struct>()),*],
+                    structs: vec![$(types.add::<$Struct>(),)* $(format!("Optional<{}>", types.add::<$Flags>()))?],
                     answer: types.add::<$Answer>(),
                 }),+]
             }

@@ -9,7 +9,7 @@ import * as client from "t3-kickoff/client";
 /** Only an environment has repositories, other tools' files and an MCP server. Add a new method of that kind here. */
 const ENVIRONMENT_ONLY = `
   plan warm prepare resume follow inspectConnection reviewProjectFile decideProjectFile exportSettings
-  findWorkspace list release archive remove forceRemove deleteSalvage previewGc applyGc
+  findWorkspace list release archive remove forget deleteSalvage gc clean upkeep adopt adoptOrShare
   requestSwitch requestArchive deferredRequest cancelRequest reportMessage reportTurnEnd
   findPromptFiles importPromptFile callTool toolDefinitions toolFailure`.split(/\s+/);
 const SERVER_ONLY = ["createPromptHandler", "errorResponse", "readJson"];

@@ -1,12 +1,15 @@
 // The samples of docs/node.md, which the suite has joined into node-guide.mts and compiled under `strict`.
 
 import assert from "node:assert/strict";
-import { existsSync, renameSync } from "node:fs";
+import { existsSync, renameSync, writeFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { test } from "node:test";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
+import { Kickoff } from "t3-kickoff";
 import * as guide from "./built/node-guide.mjs";
-import { choice, failure, listen, world } from "./support.js";
+import { choice, failure, git, listen, until, world } from "./support.js";
 
 async function clientOf(t, kickoff, caller) {
   const [ours, theirs] = InMemoryTransport.createLinkedPair();
@@ -17,20 +20,66 @@ async function clientOf(t, kickoff, caller) {
   return client;
 }
 
-test("the first sample gives a workspace", async (t) => {
+/** T3's server as the guide wires it, with a project that has T3's kind of setup line. */
+function t3(t) {
+  const here = world(t, { ".gitignore": ".env\n" });
+  writeFileSync(join(here.project, ".env"), "SECRET=1\n");
+  const kickoff = Kickoff.open(guide.optionsOf({ stateDir: here.stateDir, baseDir: here.root }));
+  here.alsoClose(kickoff);
+  const command = 'test -z "$VITE_HOSTS_OWN" && ln -sf $T3CODE_PROJECT_ROOT/.env .env';
+  const project = { workspaceRoot: here.project, scripts: [{ command, runOnWorktreeCreate: true }] };
+  const send = (branch, more, from = project) =>
+    guide.firstSend(kickoff, from, "t1", {
+      prepareWorktree: { baseBranch: "main", branch, startFromOrigin: true },
+      ...more,
+    });
+  return { ...here, kickoff, project, send };
+}
+process.env.VITE_HOSTS_OWN = "1";
+
+test("the first sample runs an agent in a workspace", async (t) => {
   const { stateDir, project } = world(t);
-  assert.ok(existsSync(await guide.start(stateDir, project)));
+  assert.equal(await guide.start(stateDir, project, ({ cwd }) => readFile(join(cwd, "README.md"), "utf8")), "One\n");
 });
 
-test("a first send answers with a workspace, or with choices that a second send confirms", async (t) => {
-  const { kickoff, project, remote } = world(t);
+test("a first send fails with choices, and a second one with another branch name confirms", async (t) => {
+  const { remote, send } = t3(t);
   renameSync(remote, `${remote}-gone`);
-  const layers = guide.layersOf({ worktreeBranchPrefix: "me/", projectSetup: "true" });
-  const send = (confirm) => guide.firstSend(kickoff, { project, layers }, { threadId: "t1", confirm }, {});
-  const { error } = JSON.parse(JSON.stringify(await send()));
-  const { workspace } = await send(choice(error, "useLastKnown").confirm);
-  assert.match(workspace.branch, /^me\//);
-  assert.equal(workspace.setup, "completed");
+  const { confirm } = choice(await failure(send("t3code/first"), "RemoteUnreachable"), "useLastKnown");
+  const { branch, worktreePath } = await send("t3code/second", { confirm });
+  assert.deepEqual([branch, await readFile(join(worktreePath, ".env"), "utf8")], ["t3code/second", "SECRET=1\n"]);
+});
+
+test("T3's layers leave the stored settings in force, and a local thread has no worktree", async (t) => {
+  const { kickoff, project } = t3(t);
+  await kickoff.changeSetting({ project: project.workspaceRoot, scope: "project", key: "setup", value: "true" });
+  const setting = await kickoff.setting({ ...guide.contextOf({ ...project, scripts: [] }), key: "setup" });
+  assert.equal(setting.source, "project");
+  assert.deepEqual(await guide.firstSend(kickoff, project, "t1", {}), { branch: "main", worktreePath: null });
+});
+
+test("worktrees from before Kickoff take turns, and are removed by path", async (t) => {
+  const { kickoff, project, root } = t3(t);
+  const paths = ["used", "unused"].map((name) => join(root, name));
+  for (const path of paths) git(project.workspaceRoot, "worktree", "add", path);
+  assert.equal((await guide.beginTurn(kickoff, project, { id: "t1", worktreePath: paths[0] })).cwd, paths[0]);
+  await kickoff.endTurn({ threadId: "t1", outcome: "completed" });
+  for (const path of paths) {
+    writeFileSync(join(path, "notes"), "Unsaved.");
+    await failure(guide.removeWorktree(kickoff, project, path), "WorkspaceKept");
+    assert.ok(existsSync((await guide.removeWorktree(kickoff, project, path, true)).salvage));
+    assert.ok(!existsSync(path));
+  }
+});
+
+test("the gc schedule gives options that gc takes", async (t) => {
+  const { kickoff, project, send } = t3(t);
+  const { worktreePath } = await send("t3code/a");
+  await kickoff.release({ threadId: "t1" });
+  const often = { scheduleGc: (schedule) => kickoff.scheduleGc({ ...schedule, everyMs: 10 }) };
+  const stop = guide.scheduleGc(often, async () => [project]);
+  await until(() => !existsSync(worktreePath));
+  stop();
 });
 
 test("a model proposes through the MCP SDK, and only the user's route accepts", async (t) => {
@@ -71,10 +120,9 @@ test("a turn holds its workspace, and the archive that its model asks for follow
   const { kickoff, project } = world(t);
   const { path } = await kickoff.prepare({ project, threadId: "t1" });
   const client = await clientOf(t, kickoff, { threadId: "t1" });
-  const settled = await guide.turn(kickoff, "t1", async (cwd) => {
+  const { settled } = await kickoff.turn({ threadId: "t1" }, async () => {
     await client.callTool({ name: "archive_thread", arguments: { removeWorktree: true } });
     await failure(kickoff.remove({ threadId: "t1" }), "WorkspaceKept");
-    return cwd === path;
   });
   assert.partialDeepStrictEqual(settled, [{ kind: "archive", status: "completed" }]);
   assert.ok(!existsSync(path));

@@ -13,11 +13,13 @@ test("a thread starts on the remote's latest commit, and hears of each stage fir
   assert.equal((await kickoff.plan(request)).label, "Fresh worktree · latest origin/main");
 
   const workspace = await kickoff.prepare({ ...request, signal, onProgress: (event) => events.push(event) });
-  const { path, branch } = workspace;
+  const { path, branch, env } = workspace;
   assert.deepEqual(workspace, {
     ...{ threadId: "t1", state: "ready", kind: "freshWorktree", isolated: true, path, cwd: path, branch, sha },
     ...{ remote: "origin", baseRef: "origin/main", freshness: "fetched", setup: "completed", warm: false },
+    ...{ coldReason: "noSpare", resumed: false, warnings: [], env },
   });
+  assert.equal(env.T3CODE_THREAD_ID, "t1");
   assert.equal(readFileSync(join(path, "README.md"), "utf8"), "Two\n");
   assert.equal(git(path, "branch", "--show-current"), branch);
   assert.deepEqual(
@@ -29,7 +31,7 @@ test("a thread starts on the remote's latest commit, and hears of each stage fir
     ["one", "twö"],
   );
   assert.deepEqual(getEventListeners(signal, "abort"), []);
-  assert.deepEqual(await kickoff.prepare(request), workspace);
+  assert.partialDeepStrictEqual(await kickoff.prepare(request), { path, branch, sha, env, resumed: true });
 });
 
 test("a warmed spare is the next workspace", async (t) => {

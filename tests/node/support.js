@@ -29,11 +29,12 @@ export function world(t, files = {}) {
   const sha = commit(remote, { "README.md": "One\n", ...files });
   git(root, "clone", remote, project);
   const kickoff = Kickoff.open({ stateDir });
+  const handles = [kickoff];
   t.after(async () => {
-    await kickoff.close();
+    await Promise.all(handles.map((handle) => handle.close()));
     rmSync(root, { recursive: true });
   });
-  return { root, remote, project, stateDir, sha, kickoff };
+  return { root, remote, project, stateDir, sha, kickoff, alsoClose: (handle) => handles.push(handle) };
 }
 
 export const withSetup = (command) => ({ project: { setup: [{ name: "setup", command }] } });
