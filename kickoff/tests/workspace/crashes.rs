@@ -119,3 +119,37 @@ fn a_removal_killed_after_its_rename_is_finished_by_the_next_call() {
         assert!(!w.footprint().contains(".removing") && !w.footprint().contains("prunable"));
     }
 }
+
+#[test]
+fn a_gc_or_resume_that_is_killed_anywhere_loses_no_branch_and_no_staged_work() {
+    let w = World::new();
+    let tip = w.commit(&w.start("t").path, &[("a", "1")]);
+    w.push(&[("a", "1")]);
+    w.sh(&w.project, "git fetch -q");
+    for command in [&["gc", "--apply"][..], &["resume", "t"], &["remove", "t", "--force"]] {
+        for point in 1.. {
+            let path = w.kickoff.resume("t", None, &w.context()).unwrap().path;
+            assert_eq!(
+                w.sh(&path, "git rev-parse HEAD; git for-each-ref refs/heads | wc -l | xargs"),
+                format!("{tip}\n2")
+            );
+            w.kickoff.release("t").unwrap();
+            match command[0] {
+                "resume" => drop(w.kickoff.apply_gc(&w.context()).unwrap()),
+                "remove" => drop(w.sh(&path, &format!("echo staged-{point}- >s; git add s; rm s"))),
+                _ => {}
+            }
+            let killed = killed_at(&w, point, command);
+            until_quiet(&w);
+            if command[0] == "remove" {
+                let salvage = w.kickoff.force_remove("t", &w.context()).unwrap().salvage.unwrap();
+                assert!(read(salvage.join(".kickoff-git/staged.patch")).contains(&format!("staged-{point}-")));
+                assert_eq!(w.kickoff.delete_salvage("t").unwrap(), [salvage]);
+            }
+            if !killed {
+                assert!(point > 6);
+                break;
+            }
+        }
+    }
+}

@@ -100,8 +100,15 @@ impl Cli {
 
     /// The command as the user runs it in `folder`, with `--json`.
     pub fn command(&self, state_dir: &Path, folder: &Path) -> Command {
+        let mut command = self.for_people(state_dir, folder);
+        command.arg("--json");
+        command
+    }
+
+    /// The command without `--json`, which leaves its upkeep to a detached child.
+    pub fn for_people(&self, state_dir: &Path, folder: &Path) -> Command {
         let mut command = Command::new(&self.0);
-        command.arg("--json").arg("--state-dir").arg(state_dir).current_dir(folder).env_remove("T3CODE_THREAD_ID");
+        command.arg("--state-dir").arg(state_dir).current_dir(folder).env_remove("T3CODE_THREAD_ID");
         command
     }
 }

@@ -1,12 +1,15 @@
-//! Removal against `git worktree remove`, and every other workspace operation at a usual size and at ten times that.
+//! Removal against `git worktree remove`, the list against worktrunk's, and every other workspace operation at a
+//! usual size and at ten times that.
 //!
-//! An argument of `removal`, `overlap` or `breadth` runs that part alone.
+//! An argument of `removal`, `status`, `branches`, `overlap` or `breadth` runs that part alone.
+
+mod cleanup;
 
 use std::{
     cell::RefCell,
     fs,
     path::Path,
-    process::{Command, ExitCode, Stdio},
+    process::{ExitCode, Stdio},
     thread,
     time::{Duration, Instant},
 };
@@ -28,11 +31,13 @@ fn main() -> ExitCode {
     let (cli, mut targets) = (Cli::build(), Targets::default());
     let wanted = |part: &str| std::env::args().nth(1).is_none_or(|argument| argument == part);
     if wanted("removal") {
-        table(
-            "Gone from its path and from git's list",
-            &["files", "git worktree remove", "kickoff remove", "ratio", "with the deletion"],
-        );
-        [12_000, 80_000].into_iter().for_each(|files| removal(&cli, files, &mut targets));
+        cleanup::removal(&cli, &mut targets);
+    }
+    if wanted("status") {
+        cleanup::status(&cli, &mut targets);
+    }
+    if wanted("branches") {
+        cleanup::branches(&mut targets);
     }
     if wanted("overlap") {
         overlap(&cli);
@@ -41,54 +46,6 @@ fn main() -> ExitCode {
         breadth(&cli, &mut targets);
     }
     targets.outcome()
-}
-
-/// How long after the command's start the worktree is gone, and how long the command takes.
-fn until_gone(command: &mut Command, fixture: &Fixture, path: &Path) -> (Duration, Duration) {
-    let listed = fixture.project.join(".git/worktrees").join(path.file_name().expect("a name")).join("gitdir");
-    let began = Instant::now();
-    let mut child = command.stdout(Stdio::null()).spawn().expect("it starts");
-    while path.exists() || listed.exists() {
-        assert!(child.try_wait().expect("its status").is_none_or(|status| status.success()));
-        thread::sleep(Duration::from_micros(500));
-    }
-    let gone = began.elapsed();
-    assert!(child.wait().expect("it ends").success());
-    (gone, began.elapsed())
-}
-
-fn removal(cli: &Cli, files: usize, targets: &mut Targets) {
-    let fixture = Fixture::new(files, &[]);
-    let (mut gits, mut ours, mut whole) = (Vec::new(), Vec::new(), Vec::new());
-    for round in 0..if files > 50_000 { 6 } else { 14 } {
-        let workspace = fixture.kickoff.prepare(&Request::new(&fixture.project)).expect("a workspace");
-        // As after any turn: git has looked at the tree since the second in which it was written.
-        thread::sleep(Duration::from_millis(1100));
-        fixture.git(&workspace.path, &["status"]);
-        quiesce();
-        if round % 2 == 0 {
-            let mut git = Command::new("git");
-            gits.push(
-                until_gone(
-                    git.args(["worktree", "remove"]).arg(&workspace.path).current_dir(&fixture.project),
-                    &fixture,
-                    &workspace.path,
-                )
-                .0,
-            );
-        } else {
-            let (gone, ended) = until_gone(
-                cli.command(&fixture.state, &fixture.project).args(["remove", &workspace.thread_id]),
-                &fixture,
-                &workspace.path,
-            );
-            ours.push(gone);
-            whole.push(ended);
-        }
-    }
-    let [gits, ours, whole] = [gits, ours, whole].map(median);
-    let verdict = targets.ratio(gits.as_secs_f64() / ours.as_secs_f64(), 5.0);
-    println!("| {files} | {gits:.1?} | {ours:.1?} | {verdict} | {whole:.1?} |");
 }
 
 /// A send that arrives a tenth of a second into warming, against one with nothing else running.
