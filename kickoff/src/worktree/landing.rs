@@ -35,6 +35,11 @@ impl<'a> DefaultBranch<'a> {
 
     /// `branch` is the branch that is at `tip`, if any. `None` if no default branch is known.
     pub fn landing(&self, tip: &Sha, branch: Option<&str>) -> Result<Option<Landing>> {
+        if branch.is_some() && branch == self.name.as_deref() {
+            // A checkout of the default branch itself has no work that could land.
+            let ahead = |default| self.repo.count_beyond(tip, std::slice::from_ref(default), usize::MAX);
+            return Ok(self.commit.as_ref().map(ahead).transpose()?.map(|ahead| Landing { ahead, landed: false }));
+        }
         let log = branch.map_or(Ok(Vec::new()), |name| self.repo.reflog(&BranchName::new(name).to_ref()))?;
         self.commit.as_ref().map(|default| self.repo.landing(tip, default, &log)).transpose()
     }

@@ -122,7 +122,10 @@ impl Removal {
         }
         if let Some(registration) = location.own_registration(&project.location) {
             self.save_from(project, &registration)?;
-            registration.remove()?;
+            // Once git no longer sees it, a folder in it that cannot be deleted must not hold up the thread.
+            registration
+                .remove()
+                .or_else(|error| if exists(&registration.git_dir.join("gitdir")) { Err(error) } else { Ok(()) })?;
         }
         if exists(&self.trash) {
             Trash::new(&self.trash, &self.salvage, self.inspected_ns, &project.settings.disposable)

@@ -25,6 +25,17 @@ const GIT_FOLDER: &str = ".kickoff-git";
 pub(crate) struct Salvage<'a>(pub &'a Path);
 
 impl Salvage<'_> {
+    /// Creates `folder`, which is in the salvage folder or above it.
+    fn create(&self, folder: &Path) -> Result<()> {
+        create_private_dir(folder)?;
+        // An adopted worktree may be inside a checkout, where the saved secrets must not be committed.
+        let ignore_file = self.0.with_file_name(".gitignore");
+        if !exists(&ignore_file) && self.0.ancestors().skip(2).any(|above| exists(&above.join(".git"))) {
+            fs::write(&ignore_file, "*\n").at(&ignore_file)?;
+        }
+        Ok(())
+    }
+
     /// Moves one path out of `worktree`, if it is still there.
     pub(super) fn take(&self, worktree: &Path, path: &Path) -> io::Result<()> {
         let (from, mut to) = (worktree.join(path), self.0.join(path));
@@ -34,7 +45,7 @@ impl Salvage<'_> {
         while exists(&to) {
             to.add_extension("later");
         }
-        create_private_dir(&to.with_file_name("")).map_err(io::Error::other)?;
+        self.create(&to.with_file_name("")).map_err(io::Error::other)?;
         fs::rename(&from, &to).or_else(|_| {
             make_writable(&from.with_file_name(""));
             if from.is_dir() && !from.is_symlink() {
@@ -47,7 +58,7 @@ impl Salvage<'_> {
     /// Makes all of `worktree` the salvage folder, if it is still there.
     pub(super) fn take_all(&self, worktree: &Path) -> Result<()> {
         if exists(worktree) {
-            create_private_dir(&self.0.with_file_name(""))?;
+            self.create(&self.0.with_file_name(""))?;
             make_writable(worktree);
             fs::rename(worktree, self.0).at(worktree)?;
         }
@@ -60,7 +71,7 @@ impl Salvage<'_> {
 
     pub(super) fn write_staged_patch(&self, patch: &[u8]) -> Result<()> {
         let path = self.0.join(GIT_FOLDER).join("staged.patch");
-        create_private_dir(&path.with_file_name(""))?;
+        self.create(&path.with_file_name(""))?;
         let file = private_file().write(true).create(true).truncate(true).open(&path);
         file.and_then(|mut file| file.write_all(patch).and_then(|()| file.sync_all())).at(&path)
     }

@@ -46,6 +46,11 @@ pub(super) fn examine_files(
     read?;
 
     nested.retain(|folder| !files.checkouts.contains(folder));
+    let is_a_threads = |folder: &&PathBuf| {
+        Registration::git_dir_of(&root.join(folder)).is_some_and(|git_dir| Registration { git_dir }.owner().is_some())
+    };
+    let adopted = Vec::from_iter(nested.iter().filter(is_a_threads).cloned());
+    inspection.keep_for(KeepReasonKind::UsedByAnotherThread, "Another thread's worktree is in it", &adopted);
     files.untracked.retain(|path| !nested.contains(path));
     for paths in [&mut files.edited, &mut files.untracked, &mut nested] {
         paths.retain(|path| !prepared.is_unchanged(root, path));

@@ -7,14 +7,17 @@ use crate::{
     Error, Result,
     git::{Repo, Sha},
     project::{BranchName, ProjectContext},
-    thread::{LockedThread, OwnWorktree},
+    thread::{LockedThread, OwnWorktree, ThreadRecord},
     workspace::KeepReasonKind,
     worktree::{DefaultBranch, SavedBranch, branches_by_creation_note, is_branch_in_use},
 };
 
 /// One repository's branches by their creation note, read when they are first needed.
-#[derive(Default)]
-pub(super) struct OwnBranches(OnceCell<Result<HashMap<String, BranchName>>>);
+pub(super) struct OwnBranches<'a> {
+    by_note: OnceCell<Result<HashMap<String, BranchName>>>,
+    /// The threads of all projects.
+    records: &'a [ThreadRecord],
+}
 
 /// A branch that Kickoff created, that no worktree has, and whose work the default branch has.
 pub(super) struct FinishedBranch {
@@ -23,11 +26,28 @@ pub(super) struct FinishedBranch {
     landed: bool,
 }
 
-impl OwnBranches {
+impl<'a> OwnBranches<'a> {
+    pub fn new(records: &'a [ThreadRecord]) -> Self {
+        Self { by_note: OnceCell::new(), records }
+    }
+
+    /// Whether another thread went on with the branch. Resuming that one would not know where it was saved.
+    fn is_anothers(&self, project: &ProjectContext, name: &BranchName, worktree: &OwnWorktree) -> bool {
+        self.records.iter().any(|record| {
+            record.worktree().is_some_and(|other| {
+                other.branch.name.as_ref() == Some(name)
+                    && other.location.owner != worktree.location.owner
+                    && other.branch.saved.is_none()
+                    && (other.branch.creation_note.is_empty() || record.released_at_ms.is_none())
+                    && record.belongs_to(&project.location)
+            })
+        })
+    }
+
     /// The branch that Kickoff created for the worktree, if that is finished once the worktree is gone.
     pub fn finished(&self, project: &ProjectContext, worktree: &OwnWorktree) -> Result<Option<FinishedBranch>> {
         let Ok(repo) = project.repo() else { return Ok(None) };
-        let by_note = self.0.get_or_init(|| branches_by_creation_note(repo)).as_ref().map_err(Error::clone)?;
+        let by_note = self.by_note.get_or_init(|| branches_by_creation_note(repo)).as_ref().map_err(Error::clone)?;
         let own =
             by_note.get(&worktree.branch.creation_note).filter(|name| worktree.branch.created_at(repo, name).is_some());
         let Some((name, tip)) = own.and_then(|name| Some((name.clone(), name.tip(repo)?))) else { return Ok(None) };
@@ -38,7 +58,11 @@ impl OwnBranches {
         let own_git_dir =
             worktree.location.own_registration(&project.location).map(|registration| registration.git_dir);
         match landing {
-            Some(landing) if !default.is_named(&name) && !is_branch_in_use(repo, &name, own_git_dir.as_deref())? => {
+            Some(landing)
+                if !default.is_named(&name)
+                    && !self.is_anothers(project, &name, worktree)
+                    && !is_branch_in_use(repo, &name, own_git_dir.as_deref())? =>
+            {
                 check_refs_are_unlocked(repo)?;
                 Ok(Some(FinishedBranch { name, tip, landed: landing.landed }))
             }

@@ -63,10 +63,10 @@ impl Kickoff {
             projects.push(record.project);
         }
         let records = report.read_all::<ThreadRecord>(THREADS_FOLDER)?;
-        for (location, records) in by_project(&records) {
+        for (location, of_project) in by_project(&records) {
             let context = contexts.of(location);
-            let threads = ProjectThreads::new(self, options, &context, location);
-            records.into_iter().try_for_each(|record| threads.collect(record, &mut report))?;
+            let threads = ProjectThreads::new(self, options, &context, location, &records);
+            of_project.into_iter().try_for_each(|record| threads.collect(record, &mut report))?;
             projects.push(location.clone());
         }
 

@@ -27,7 +27,7 @@ pub(super) struct ProjectThreads<'a> {
     options: &'a GcOptions,
     context: &'a Context,
     project: Result<ProjectContext<'a>>,
-    branches: OwnBranches,
+    branches: OwnBranches<'a>,
 }
 
 fn is_older(time_ms: i64, age_ms: u64) -> bool {
@@ -39,9 +39,15 @@ fn is_unfinished(worktree: &OwnWorktree) -> bool {
 }
 
 impl<'a> ProjectThreads<'a> {
-    pub fn new(kickoff: &'a Kickoff, options: &'a GcOptions, context: &'a Context, location: &ProjectLocation) -> Self {
+    pub fn new(
+        kickoff: &'a Kickoff,
+        options: &'a GcOptions,
+        context: &'a Context,
+        location: &ProjectLocation,
+        all: &'a [ThreadRecord],
+    ) -> Self {
         let project = ProjectContext::reopen(kickoff, location, context.layers.as_ref());
-        Self { kickoff, options, context, project, branches: OwnBranches::default() }
+        Self { kickoff, options, context, project, branches: OwnBranches::new(all) }
     }
 
     fn project(&self) -> Result<&ProjectContext<'a>> {
