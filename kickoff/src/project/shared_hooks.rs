@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ProjectContext;
 use crate::{
-    JsonObject, Result,
+    Result,
     error::At,
     state::entries,
     store::{Store, Version},
@@ -33,8 +33,6 @@ struct History {
     version: Version,
     /// By path, which is relative to the git common directory if it is within it. Oldest first.
     hooks: BTreeMap<PathBuf, Vec<HookVersion>>,
-    #[serde(flatten)]
-    unknown: JsonObject,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -45,8 +43,6 @@ struct HookVersion {
     worktree: Option<PathBuf>,
     #[serde(default)]
     removed: bool,
-    #[serde(flatten)]
-    unknown: JsonObject,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -138,7 +134,7 @@ impl SharedHooks {
 
 impl HookVersion {
     fn new(content: Option<Content>, worktree: Option<&Path>) -> Self {
-        Self { content, worktree: worktree.map(Path::to_owned), removed: false, unknown: JsonObject::new() }
+        Self { content, worktree: worktree.map(Path::to_owned), removed: false }
     }
 }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Inspection, KeepReason, KeepReasonKind, SALVAGE_FOLDER, Salvage, Trash, WorktreeLocation, kept};
 use crate::{
-    JsonObject, Result,
+    Result,
     error::At,
     files::exists,
     git::{Registration, Repo, Sha},
@@ -35,8 +35,6 @@ pub(crate) struct Removal {
     /// Zero if there were no files to inspect.
     #[serde(rename = "examinedNs")]
     inspected_ns: i64,
-    #[serde(flatten)]
-    unknown: JsonObject,
 }
 
 /// A path in JSON, even if it is not Unicode.
@@ -86,7 +84,6 @@ impl Removal {
                 false => save_commits(project, project.repo()?, &name, &inspection.commits)?,
             },
             inspected_ns: inspection.began_ns.unwrap_or(0),
-            unknown: JsonObject::new(),
         })
     }
 

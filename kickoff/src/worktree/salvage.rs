@@ -9,7 +9,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    JsonObject, Result,
+    Result,
     error::At,
     files::{Unreadable, delete_folder, exists, make_writable, walk},
     git::{Registration, Repo},
@@ -152,16 +152,13 @@ pub(crate) struct BuildOutput {
     /// Relative to `salvage`.
     paths: Vec<PathBuf>,
     pub saved_at_ms: i64,
-    #[serde(flatten)]
-    unknown: JsonObject,
 }
 
 impl BuildOutput {
     pub(crate) fn new(salvage: &Path, paths: &[PathBuf]) -> Option<Self> {
         // JSON cannot carry the other names, so those files stay.
         let paths = Vec::from_iter(paths.iter().filter(|path| path.to_str().is_some()).cloned());
-        let output =
-            Self { salvage: salvage.to_owned(), paths, saved_at_ms: crate::stamp::now_ms(), ..Self::default() };
+        let output = Self { salvage: salvage.to_owned(), paths, saved_at_ms: crate::stamp::now_ms() };
         (!output.paths.is_empty()).then_some(output)
     }
 

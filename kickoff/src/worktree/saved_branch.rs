@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{check_branch_is_free, removal::save_commits, unsaved_commits::commits_in_reflog};
 use crate::{
-    JsonObject, Result,
+    Result,
     git::{Repo, Sha},
     project::{BranchName, ProjectContext},
     state::entries,
@@ -28,8 +28,6 @@ pub(crate) struct SavedBranch {
     pub landed: bool,
     /// Its `branch.NAME.*` entries, such as its upstream.
     config: BTreeMap<String, String>,
-    #[serde(flatten)]
-    unknown: JsonObject,
 }
 
 /// A repository's branches by the first entry of their reflog, which follows a rename.

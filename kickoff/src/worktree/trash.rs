@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Salvage;
 use crate::{
-    JsonObject, Kickoff, Result,
+    Kickoff, Result,
     files::{Disposable, Unreadable, changed_ns, delete_folder, exists, modified_ns, walk},
     locks::LockName,
     store::{Lock, Store, Version},
@@ -28,8 +28,6 @@ pub(crate) struct Trash {
     salvage: PathBuf,
     inspected_ns: i64,
     disposable: Vec<String>,
-    #[serde(flatten)]
-    unknown: JsonObject,
 }
 
 /// A removal's trash and its salvage folder go by one name.

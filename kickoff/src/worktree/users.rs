@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Error, ErrorCode, JsonObject, Kickoff, Result,
+    Error, ErrorCode, Kickoff, Result,
     files::path_id,
     locks::LockName,
     store::{Lock, Store, Version},
@@ -19,8 +19,6 @@ pub(crate) const USERS_FOLDER: &str = "guests";
 pub(crate) struct WorktreeUsers {
     version: Version,
     threads: Vec<String>,
-    #[serde(flatten)]
-    unknown: JsonObject,
 }
 
 impl WorktreeUsers {
