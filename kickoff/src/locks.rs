@@ -40,7 +40,7 @@ impl LockName<'_> {
     /// Whether a lock file is of a kind that there is one of for each thread or worktree, so that gc must clear them.
     pub fn is_of_a_worktree(file: &Path) -> bool {
         let kind = file.file_name().and_then(|name| Some(name.to_str()?.split_once('-')?.0));
-        matches!(kind, Some("thread" | "spare" | "trash" | "hold" | "worktree"))
+        matches!(kind, Some("thread" | "spare" | "claim" | "trash" | "hold" | "worktree"))
     }
 
     pub fn path(self, kickoff: &Kickoff) -> PathBuf {

@@ -1,6 +1,6 @@
 //! Matching paths against patterns in gitignore syntax.
 
-use std::{fs, io::Read, path::Path};
+use std::path::Path;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
@@ -37,17 +37,5 @@ impl Patterns {
     pub(super) fn last_match(&self, path: &Path, is_folder: bool) -> Option<bool> {
         let found = self.0.matched(path, is_folder);
         (!found.is_none()).then(|| found.is_ignore())
-    }
-
-    /// Whether a path under `root` matches or is a tagged cache folder (<https://bford.info/cachedir/>).
-    pub fn is_disposable(&self, root: &Path, path: &Path, is_folder: bool) -> bool {
-        const SIGNATURE: &[u8; 43] = b"Signature: 8a477f597d28d172789f06886806bc55";
-        let tagged = || {
-            let (tag, mut start) = (root.join(path).join("CACHEDIR.TAG"), [0; SIGNATURE.len()]);
-            tag.is_file()
-                && fs::File::open(tag).and_then(|mut tag| tag.read_exact(&mut start)).is_ok()
-                && start == *SIGNATURE
-        };
-        self.matches(path, is_folder) || (is_folder && tagged())
     }
 }

@@ -16,6 +16,7 @@ use super::ProjectContext;
 use crate::{
     Result,
     error::At,
+    git::Registration,
     state::entries,
     store::{Store, Version},
 };
@@ -79,9 +80,20 @@ impl SharedHooks {
     }
 
     /// Records the hooks that a step of `worktree`'s setup has pointed into it since they were read.
+    ///
+    /// The setups of other worktrees may be writing the same hook meanwhile. Whichever ends first, the user's own
+    /// content is recorded, and none of theirs is taken for it.
     pub fn record_changes(&self, worktree: &Path) -> Result<()> {
         let mut changed = Self::read_folders(&self.repository, &self.folder).contents;
-        changed.retain(|file, now| self.contents.get(file) != Some(now) && now.points_into(worktree));
+        changed.retain(|file, now| self.contents.get(file) != Some(now));
+        if changed.is_empty() {
+            return Ok(());
+        }
+        let registrations =
+            entries(&self.repository.join("worktrees"))?.into_iter().map(|git_dir| Registration { git_dir });
+        let all = Vec::from_iter(registrations.filter(|one| one.owner().is_some()).filter_map(|one| one.checkout()));
+        let target = |content: &Content| all.iter().find(|path| content.points_into(path));
+        changed.retain(|_, now| now.points_into(worktree) || target(now).is_some());
         if changed.is_empty() {
             return Ok(());
         }
@@ -90,12 +102,19 @@ impl SharedHooks {
                 let before = self.contents.get(&file).cloned();
                 let versions =
                     history.hooks.entry(file.strip_prefix(&self.repository).unwrap_or(&file).to_owned()).or_default();
-                let written_by_setup = versions.iter().any(|known| known.content == before && known.worktree.is_some());
-                if !written_by_setup {
-                    versions.retain(|known| known.worktree.is_some());
-                    versions.push(HookVersion::new(before, None));
+                let is_recorded = versions.iter().any(|known| known.content == before && known.worktree.is_some());
+                match before.as_ref().and_then(target) {
+                    _ if is_recorded => {}
+                    Some(other) => versions.push(HookVersion::new(before, Some(other))),
+                    None if versions.iter().any(|known| known.content == before) => {}
+                    None => {
+                        versions.retain(|known| known.worktree.is_some());
+                        versions.push(HookVersion::new(before, None));
+                    }
                 }
-                versions.push(HookVersion::new(Some(now), Some(worktree)));
+                if now.points_into(worktree) {
+                    versions.push(HookVersion::new(Some(now), Some(worktree)));
+                }
             }
             Ok(())
         })

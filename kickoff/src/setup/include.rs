@@ -10,7 +10,7 @@ use std::{
 
 use crate::{
     Error, ErrorCode, Result,
-    files::{Patterns, Unreadable, content_digest, exists, make_writable, walk},
+    files::{Disposable, Patterns, Unreadable, content_digest, exists, make_writable, walk},
     project::ProjectContext,
     protocol::{Warning, WarningKind},
     read_text_file, stamp,
@@ -68,7 +68,7 @@ impl IncludedFiles {
         if lines.is_empty() {
             return Ok(Self::default());
         }
-        let (patterns, disposable) = (Patterns::new(&lines)?, Patterns::new(&project.settings.disposable)?);
+        let (patterns, disposable) = (Patterns::new(&lines)?, Disposable::new(&project.settings.disposable)?);
         let named: Vec<_> = lines.iter().filter(|line| !line.starts_with(['#', '!'])).map(Path::new).collect();
 
         let (found, all) = mpsc::channel();
@@ -84,7 +84,7 @@ impl IncludedFiles {
                 // `.env` does not mean every `.env` that some package ships in `node_modules`.
                 let is_meant =
                     || patterns.matches(&path, true) || named.iter().copied().flatten().any(|part| name == part);
-                return Ok(!disposable.is_disposable(from, &path, true) || is_meant());
+                return Ok(!disposable.is_folder(from, &path) || is_meant());
             }
             if patterns.matches(&path, is_folder) {
                 let _ = found.send((path, classify(from, entry)));

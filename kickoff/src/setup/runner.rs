@@ -13,7 +13,7 @@ use crate::{
     Error, ErrorCode, Result,
     error::At,
     process::{LastLines, Launcher, Limit, Process},
-    project::{ProjectContext, known_default_branch, remote_name},
+    project::{ProjectContext, SharedHooks, known_default_branch, remote_name},
     protocol::{Stage, StageStatus},
     settings::PREFERRED_SHELL,
     stamp,
@@ -61,6 +61,8 @@ impl ScriptRunner<'_> {
         process.command.env(MARK_VARIABLE, groups.mark());
         process.on_start = Some(Box::new(move |group| groups.record(group)));
 
+        let hooks = SharedHooks::read(self.project);
+
         let (mut last, mut bytes) = (LastLines::default(), 0);
         let exit = process.run(&mut |line| {
             let line = redact(line);
@@ -71,6 +73,8 @@ impl ScriptRunner<'_> {
             last.push(&line);
             self.project.report(stage, StageStatus::Running, None, Some(line.into_owned()));
         });
+        // Without this record, the removal only names a hook that points into the worktree.
+        let _ = hooks.and_then(|before| before.record_changes(self.worktree));
         let last = last.to_string();
         if bytes > LOG_BYTES {
             let _ = writeln!(log, "[output left out]\n{last}");

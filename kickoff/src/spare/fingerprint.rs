@@ -87,7 +87,7 @@ pub(super) fn take_fingerprint(record: &mut SpareRecord, project: &ProjectContex
 
 pub(super) fn is_untouched(record: &SpareRecord, project: &ProjectContext) -> Result<bool> {
     let Some(fingerprint) = &record.fingerprint else { return Ok(false) };
-    if !record.belongs_to(project) || !WorktreeUsers::of(project.kickoff, &record.location.path)?.is_empty() {
+    if !record.belongs_to(project) || WorktreeUsers::any(project.kickoff, &record.location.path)? {
         return Ok(false);
     }
     let repo = Repo::open(&record.location.path)?;
@@ -108,6 +108,6 @@ pub(super) fn is_untouched_orphan(record: &SpareRecord, project: &ProjectContext
     Registration::git_dir_of(path).is_some_and(|git_dir| !git_dir.exists())
         && moved
             .is_none_or(|moved| hash_registration(&moved.git_dir).is_ok_and(|hash| hash == fingerprint.registration))
-        && WorktreeUsers::of(project.kickoff, path).is_ok_and(|users| users.is_empty())
+        && WorktreeUsers::any(project.kickoff, path) == Ok(false)
         && hash_files(path).is_ok_and(|hash| hash == fingerprint.files)
 }

@@ -10,7 +10,7 @@ use crate::{
     Error, ErrorCode, Result,
     files::delete_folder,
     process::end_tagged,
-    project::ProjectContext,
+    project::{ProjectContext, SharedHooks},
     setup::Ports,
     store::Lock,
     thread::{OwnWorktree, Thread},
@@ -102,6 +102,10 @@ impl<'a> Spare<'a> {
     fn delete_with(&self, delete_files: impl FnOnce() -> Result<()>) -> Result<()> {
         let runner = self.record.location.script_runner(self.project);
         runner.process_groups().end();
+        if let Ok(repository) = self.repository() {
+            // A hook that cannot be put back is no reason to keep the files.
+            let _ = SharedHooks::restore(repository, &self.record.location.path);
+        }
         delete_files()?;
         let _ = fs::remove_file(runner.log);
         Ports::of(self.project.kickoff).prune()?;

@@ -8,6 +8,7 @@ use crate::{
     process::end_tagged,
     project::{ProjectContext, SharedHooks},
     settings::Layers,
+    setup::Ports,
     worktree::{BuildOutput, Inspection, KeepReasonKind, Presence, Removal, Trash, kept},
 };
 
@@ -25,6 +26,7 @@ pub(crate) fn discard_half_written(
     project: &ProjectContext,
     mut worktree: OwnWorktree,
 ) -> Result<()> {
+    worktree.location.script_runner(project).process_groups().end();
     if let Some(repository) = &project.location.repository {
         worktree.location.discard(repository)?;
     }
@@ -53,6 +55,7 @@ pub(crate) fn dispose(
     thread.transition_with(worktree, Event::RemovalDecided(Box::new(removal.clone())), |record| {
         record.salvage.retain(|folder| folder.exists() || Trash::is_pending(thread.kickoff, folder));
         record.salvage.push(removal.salvage.clone());
+        record.saved_refs.extend(removal.saved_refs.iter().cloned());
         record.build_output.extend(BuildOutput::new(&removal.salvage, &inspection.build_output));
     })?;
     if let Err(error) = removal.move_to_trash(&worktree.location) {
@@ -86,6 +89,7 @@ pub(crate) fn clear_registration(
     if let Some(locked) = inspection.reasons.iter().find(|reason| reason.kind == KeepReasonKind::Locked) {
         return Err(kept(std::slice::from_ref(locked)));
     }
+    worktree.location.script_runner(project).process_groups().end();
     dispose(thread, project, worktree, &inspection).map(drop)
 }
 
@@ -101,6 +105,7 @@ fn carry_out(
         let _ = SharedHooks::restore(repository, &worktree.location.path);
     }
     let _ = fs::remove_file(worktree.location.log_path(thread.kickoff));
+    let _ = Ports::of(thread.kickoff).prune();
     let finished = thread.transition_with(worktree, Event::RemovalFinished, |record| {
         // The first release listed the folder only here.
         if !record.salvage.contains(&removal.salvage) {

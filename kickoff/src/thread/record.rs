@@ -37,6 +37,8 @@ pub(crate) struct ThreadRecord {
     pub salvage: Vec<PathBuf>,
     /// What gc deletes from those folders after retention.
     pub build_output: Vec<BuildOutput>,
+    /// The refs under `refs/kickoff/salvage/` that were made for its commits.
+    pub saved_refs: Vec<String>,
     #[serde(flatten)]
     unknown: JsonObject,
 }
@@ -94,6 +96,12 @@ impl ThreadRecord {
             Some(_) if asked == WorkspaceKind::ExistingWorktree => asked,
             Some(_) => WorkspaceKind::CurrentCheckout,
         }
+    }
+
+    /// The refs that keep its commits, and the tip of a branch that gc took off the branch list.
+    pub fn all_saved_refs(&self) -> Vec<String> {
+        let tip = self.worktree().and_then(|own| own.branch.saved.as_ref()).map(|saved| &saved.saved_ref);
+        tip.into_iter().chain(&self.saved_refs).cloned().collect()
     }
 
     /// The salvage folders that are still there, oldest first.

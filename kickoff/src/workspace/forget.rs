@@ -20,7 +20,7 @@ pub struct Forgotten {
     pub thread_id: String,
     /// Its branch, if that is on the branch list. It stays.
     pub branch: Option<String>,
-    /// The ref that keeps the tip of a branch which gc took off the branch list. It stays.
+    /// The refs that keep its commits, and first the tip of a branch that gc took off the branch list. They stay.
     pub saved_refs: Vec<String>,
 }
 
@@ -71,12 +71,10 @@ pub(super) fn forget(thread: LockedThread, context: &Context) -> Result<Forgotte
         return refuse(message).map_err(|error: Error| error.with("salvage", folder.to_string_lossy()));
     }
     let branch = record.worktree().map(|own| &own.branch).zip(project.repo().ok());
-    let saved = branch
-        .and_then(|(branch, repo)| branch.saved.as_ref().filter(|saved| repo.commit_of(&saved.saved_ref).is_some()));
     let forgotten = Forgotten {
         thread_id: thread.id.to_string(),
         branch: branch.and_then(|(branch, repo)| Some(branch.listed(repo)?.0.to_string())),
-        saved_refs: Vec::from_iter(saved.map(|saved| saved.saved_ref.clone())),
+        saved_refs: record.all_saved_refs(),
     };
     thread.delete_record()?;
     no_hold.delete();

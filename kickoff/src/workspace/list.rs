@@ -83,6 +83,9 @@ pub struct WorkspaceSummary {
     pub status: Option<WorkspaceStatus>,
     /// The folders of files that removals saved.
     pub salvage: Vec<PathBuf>,
+    /// The refs in which removals and gc saved its commits.
+    #[serde(default)]
+    pub saved_refs: Vec<String>,
 }
 
 impl Kickoff {
@@ -171,6 +174,7 @@ pub(super) fn summary(record: &ThreadRecord) -> Option<WorkspaceSummary> {
         size_bytes: None,
         status: None,
         salvage: record.kept_salvage().cloned().collect(),
+        saved_refs: record.all_saved_refs(),
     })
 }
 

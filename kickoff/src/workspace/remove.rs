@@ -7,7 +7,7 @@ use crate::{
     locks::LockName,
     project::{ProjectContext, SharedHooks},
     settings::Context,
-    setup::{Ports, Script, ScriptRunner, teardown_script},
+    setup::{Script, ScriptRunner, teardown_script},
     store::Lock,
     thread::{
         DeletedBranch, Event, LockedThread, OwnWorktree, Thread, dispose, finish_removal, locate_project,
@@ -138,7 +138,6 @@ fn check_and_dispose(
     }
     let running = Programs::now().without_callers().within(&path);
     let removal = dispose(thread, project, &mut worktree, &inspection)?;
-    let _ = Ports::of(thread.kickoff).prune();
     let _ = WorktreeUsers::delete(thread.kickoff, &path);
     sole_use.into_iter().for_each(Lock::delete);
     Ok((removal, running))
@@ -165,8 +164,13 @@ fn tear_down(
     for step in &teardown.steps {
         runner.run_step(&project.git.launcher, &teardown, &step.name, &step.command).map_err(teardown_failed)?;
     }
-    let was_running = !runner.process_groups().members().is_empty();
-    runner.process_groups().end();
+    let groups = runner.process_groups();
+    let was_running = !groups.members().is_empty();
+    if was_running {
+        // If the worktree is kept after all, resuming must start these programs again.
+        thread.transition(worktree, Event::TeardownBegan)?;
+    }
+    groups.end();
     Ok(was_running || !teardown.steps.is_empty())
 }
 

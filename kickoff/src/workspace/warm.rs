@@ -6,6 +6,7 @@ use crate::{
     settings::Context,
     spare::{Commit, Warmed, claimed_marker, warm_spares},
     wire::{apply, record},
+    worktree::Trash,
 };
 
 /// What [`Kickoff::upkeep`] did.
@@ -28,10 +29,16 @@ impl Kickoff {
 
     /// Does the work that nobody should wait for. Call it in the background after a send or a removal.
     ///
+    /// It deletes the files of removed worktrees, of any project. What it cannot delete, gc reports.
+    ///
     /// If a send has claimed the spare of the context's project, this makes the next one, without fetching. A project
     /// that was never warmed gets none.
     #[tracing::instrument(skip_all)]
     pub fn upkeep(&self, context: &Context) -> Result<Upkeep> {
+        for trash in Trash::all(self)? {
+            let _ = trash.try_delete(self);
+            self.control.cancel.check()?;
+        }
         let project = context.project.as_ref().map(|_| ProjectContext::of(self, context)).transpose()?;
         let claimed = project.filter(|project| claimed_marker(project).exists());
         Ok(Upkeep { spare: claimed.map(|project| warm_spares(&project, Commit::LastKnown)) })

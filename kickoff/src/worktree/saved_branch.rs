@@ -69,8 +69,9 @@ impl SavedBranch {
         Ok(Self { name: name.to_string(), saved_ref, config, ..Self::default() })
     }
 
-    /// Deletes the branch, if it is still at `tip`. That stays, and so do the commits that only its reflog has.
-    pub fn take_off_list(&self, project: &ProjectContext, tip: &Sha, worktree_name: &str) -> Result<()> {
+    /// Deletes the branch, if it is still at `tip`. That stays, and so do the commits that only its reflog has,
+    /// whose new refs it answers with.
+    pub fn take_off_list(&self, project: &ProjectContext, tip: &Sha, worktree_name: &str) -> Result<Vec<String>> {
         let (repo, branch) = (project.repo()?, BranchName::new(&self.name).to_ref());
         let mut replaced = repo.unreached_heads(&commits_in_reflog(repo, &branch)?, std::slice::from_ref(tip))?;
         if !replaced.is_empty() {
@@ -78,12 +79,12 @@ impl SavedBranch {
         }
         // A crash can leave both names.
         replaced.extend(repo.commit_of(&self.saved_ref).filter(|earlier| earlier != tip));
-        save_commits(project, repo, worktree_name, &replaced)?;
+        let saved_refs = save_commits(project, repo, worktree_name, &replaced)?;
         self.drop_ref(project)?;
         project.git.move_ref(repo, [&branch, &self.saved_ref], tip, "kickoff: taken off the branch list")?;
         // A later branch of this name would get its upstream. There may be no section, or the config may be locked.
         let _ = project.git.delete_branch_config(repo, &self.name);
-        Ok(())
+        Ok(saved_refs)
     }
 
     pub fn drop_ref(&self, project: &ProjectContext) -> Result<()> {

@@ -30,6 +30,11 @@ impl WorktreeUsers {
         Ok(Self::store(kickoff, worktree).read()?.threads)
     }
 
+    /// Whether any thread may ever have entered the worktree.
+    pub fn any(kickoff: &Kickoff, worktree: &Path) -> Result<bool> {
+        Ok(!Self::of(kickoff, worktree)?.is_empty() || Self::set_aside(kickoff, worktree)?.is_some())
+    }
+
     /// An earlier list that `recover` set aside. Any thread may have been on it.
     pub fn set_aside(kickoff: &Kickoff, worktree: &Path) -> Result<Option<PathBuf>> {
         Ok(Self::store(kickoff, worktree).set_aside_files()?.pop())

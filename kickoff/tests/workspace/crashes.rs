@@ -114,7 +114,7 @@ fn a_removal_killed_after_its_rename_is_finished_by_the_next_call() {
         assert_eq!(fs::read_dir(salvage.last().unwrap()).unwrap().count(), 300);
         if next[0] == "resume" {
             // It waits for no deletion.
-            w.kickoff.apply_gc(&w.context()).unwrap();
+            w.kickoff.upkeep(&Default::default()).unwrap();
         }
         assert!(!w.footprint().contains(".removing") && !w.footprint().contains("prunable"));
     }

@@ -63,6 +63,23 @@ fn a_failed_check_is_overridden_by_saving_the_whole_folder_and_its_commits() {
 }
 
 #[test]
+fn a_thread_of_a_deleted_project_can_be_cleared_and_its_spare_goes_with_its_secrets() {
+    for then in ["true", "git clone -q remote.git project"] {
+        let w = World::with(&[(".gitignore", ".env\n"), (".worktreeinclude", ".env\n")]);
+        let path = w.start("t").path;
+        write(w.project.join(".env"), "KEY=1");
+        w.json(&["warm"]);
+        w.sh(&w.root, &format!("rm -rf project; {then}"));
+        w.kickoff.apply_gc(&Default::default()).unwrap();
+        assert_eq!((w.sh(&w.state, "find . -name .env"), path.exists()), (String::new(), true));
+        w.kickoff.force_remove("t", &Default::default()).unwrap();
+        w.kickoff.delete_salvage("t").unwrap();
+        w.kickoff.forget("t", &Default::default()).unwrap();
+        assert_eq!(w.sh(&w.state, "find worktrees ! -type d"), "");
+    }
+}
+
+#[test]
 fn a_thread_whose_place_another_folder_has_taken_can_be_forgotten() {
     let w = World::new();
     let path = w.start("t").path;

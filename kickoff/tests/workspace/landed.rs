@@ -98,20 +98,25 @@ fn resuming_does_not_make_unmerged_work_look_finished() {
 
 #[test]
 fn a_collected_branch_comes_back_with_its_commits_and_config_under_a_free_name() {
-    let w = World::with(&[("f", LINES)]);
-    let path = with_work(&w);
+    for flags in World::ref_formats() {
+        collect_and_bring_back(&World::cloned("", flags, &[("f", LINES)]));
+    }
+}
+
+fn collect_and_bring_back(w: &World) {
+    let path = with_work(w);
     let amended = w.sh(&path, "git commit -q --amend -m unpushed; git rev-parse HEAD");
     let tip = w.sh(
         &path,
         "git commit -q --amend -m again; git branch -m mine; git branch -qu origin/work; git rev-parse HEAD",
     );
-    on_main(&w, SQUASH);
+    on_main(w, SQUASH);
     w.kickoff.release("t").unwrap();
     for report in [w.kickoff.preview_gc(&w.context()), w.kickoff.apply_gc(&w.context())] {
         assert_eq!(report.unwrap().entries[0].branch.as_deref(), Some("mine"));
     }
     assert_eq!(w.kickoff.remove("t", &w.context()).unwrap().branch, None);
-    assert!(status(&w, "t").landed && !read(w.project.join(".git/config")).contains("mine"));
+    assert!(status(w, "t").landed && !read(w.project.join(".git/config")).contains("mine"));
 
     w.sh(
         &w.project,
@@ -124,8 +129,8 @@ fn a_collected_branch_comes_back_with_its_commits_and_config_under_a_free_name()
         w.sh(&path, "git config branch.mine-2.merge; git for-each-ref refs/kickoff/branches"),
         "refs/heads/work"
     );
-    collect(&w, "t");
-    assert_eq!(branches(&w), "main mine");
+    collect(w, "t");
+    assert_eq!(branches(w), "main mine");
 }
 
 #[test]

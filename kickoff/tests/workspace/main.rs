@@ -30,6 +30,7 @@ mod newest_git;
 mod npm;
 mod open_draft;
 mod plan;
+mod programs;
 mod ready;
 mod real_managers;
 mod refs;

@@ -149,8 +149,7 @@ fn commits_that_only_its_reflog_has_are_saved_without_asking() {
 
 #[test]
 fn force_saves_a_merges_autostash_in_any_ref_format() {
-    let has_reftable = |w: &World| w.sh(&w.root, "git init -q --ref-format=reftable probe 2>&1 || true").is_empty();
-    for flags in ["", "--ref-format=reftable"].into_iter().take(1 + usize::from(has_reftable(&World::empty()))) {
+    for flags in World::ref_formats() {
         let w = World::cloned("", flags, IGNORED);
         let conflict = "git checkout -qb other; echo o >src/a.txt; git commit -qam o; git checkout -q -; \
             echo m >src/a.txt; git commit -qam m; echo stashed >README.md; ! git merge --autostash other";

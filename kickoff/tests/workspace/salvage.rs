@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use kickoff::{ErrorCode, workspace::RemoveOptions};
+use kickoff::{
+    ErrorCode,
+    workspace::{KeepReasonKind::*, RemoveOptions},
+};
 
 use crate::world::*;
 
@@ -12,6 +15,29 @@ fn files(w: &World, folder: &Path) -> String {
 
 fn make(w: &World, folder: &Path, names: &str) {
     w.sh(folder, &format!("for name in {names}; do mkdir -p ./$(dirname $name); echo $name >$name; done; sleep 0.02"));
+}
+
+#[test]
+fn what_preparation_made_goes_until_somebody_changes_it() {
+    let w = World::with(&[(".gitignore", ".env\n.build/\n"), ("lock", "1\n")]);
+    write(w.project.join(".env"), "KEY=1");
+    w.set_setup(&[
+        "ln -s \"$T3CODE_PROJECT_ROOT/.env\" .env; echo 2 >lock; echo made >generated",
+        "git clone -q \"$ROOT/remote.git\" .build/dependency",
+    ]);
+    w.start("untouched");
+    assert_eq!(w.kickoff.remove("untouched", &w.context()).unwrap().salvage, None);
+    for (script, reason) in [
+        ("echo 3 >lock", Edits),
+        ("git add lock", Edits),
+        ("echo more >>generated", UntrackedFiles),
+        ("git -C .build/dependency commit -q --allow-empty -m mine", NestedRepository),
+    ] {
+        w.sh(&w.start(script).path, script);
+        assert_eq!(w.kept(script), [reason], "{script}");
+    }
+    make(&w, &w.start("added").path, ".build/notes");
+    assert_eq!(files(&w, &w.kickoff.remove("added", &w.context()).unwrap().salvage.unwrap()), ".build/notes");
 }
 
 #[test]
@@ -57,7 +83,7 @@ fn files_are_deleted_later_on_request_and_a_late_write_is_still_saved() {
     // As a program does whose current folder was the worktree.
     w.sh(&w.state, "cd worktrees/.removing-*; echo late >late");
     assert_eq!(w.kickoff.resume("t", None, &w.context()).unwrap().path, path);
-    w.kickoff.apply_gc(&w.context()).unwrap();
+    w.kickoff.upkeep(&Default::default()).unwrap();
     assert!(!w.footprint().contains(".removing") && path.join("README.md").exists());
     assert_eq!(files(&w, &w.kickoff.list(false).unwrap().workspaces[0].salvage[0]), "late");
 }

@@ -66,6 +66,13 @@ impl World {
         w
     }
 
+    /// The flags of `git clone` for each ref format that this git has.
+    pub fn ref_formats() -> Vec<&'static str> {
+        let w = Self::empty();
+        let has_reftable = w.sh(&w.root, "git init -q --ref-format=reftable probe 2>&1 || true").is_empty();
+        ["", "--ref-format=reftable"].into_iter().take(1 + usize::from(has_reftable)).collect()
+    }
+
     fn variables(&self) -> BTreeMap<&'static str, String> {
         let root = self.root.to_str().unwrap();
         let home = format!("{root}/home");

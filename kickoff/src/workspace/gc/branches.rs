@@ -87,7 +87,8 @@ impl FinishedBranch {
         }
         worktree.branch.saved = Some(saved.clone());
         thread.save(&worktree)?;
-        saved.take_off_list(project, &self.tip, &worktree.location.name).map(|()| saved.name)
+        let saved_refs = saved.take_off_list(project, &self.tip, &worktree.location.name)?;
+        thread.change(|record| record.saved_refs.extend(saved_refs)).map(|_| saved.name)
     }
 }
 

@@ -13,6 +13,7 @@ use crate::{
     files::exists,
     locks::LockName,
     project::{ProjectContext, fetch_ref_prefix},
+    setup::Ports,
     spare::{SPARES_FOLDER, SpareRecord},
     state::entries,
     store::Lock,
@@ -66,6 +67,7 @@ pub(super) fn clear(
     if options.apply {
         // These take no room and hold nothing, so they get no entries, and what cannot be deleted stays.
         let _ = delete_unused_files(kickoff);
+        let _ = Ports::of(kickoff).prune();
         kickoff.scratch().clear_abandoned()?;
     }
     Ok(())
@@ -106,7 +108,9 @@ fn delete_unused_files(kickoff: &Kickoff) -> Result<()> {
     let (mut locks, mut worktree_names) = (HashSet::from([LockName::HoldProbe.path(kickoff)]), HashSet::new());
     for store in kickoff.stores::<SpareRecord>(SPARES_FOLDER)? {
         let location = store.read()?.location;
-        locks.insert(LockName::Spare(&location.owner).path(kickoff));
+        locks.extend(
+            [LockName::Spare(&location.owner), LockName::Claim(&location.owner)].map(|lock| lock.path(kickoff)),
+        );
         worktree_names.insert(location.name);
     }
     for store in kickoff.stores::<ThreadRecord>(THREADS_FOLDER)? {
@@ -146,9 +150,10 @@ fn delete_unused_files(kickoff: &Kickoff) -> Result<()> {
             .metadata()
             .and_then(|log| log.modified())
             .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > LOG_AGE));
-        let name = log.file_stem().and_then(|name| name.to_str()).unwrap_or_default();
-        if is_old && !worktree_names.contains(name) {
-            let _ = fs::remove_file(log);
+        let name = log.file_name().unwrap_or_default().to_string_lossy();
+        // A worktree has several files here, and its own name may have a dot in it.
+        if is_old && !name.match_indices('.').any(|(end, _)| worktree_names.contains(&name[..end])) {
+            let _ = fs::remove_file(&log);
         }
     }
     Ok(())

@@ -149,7 +149,11 @@ impl<'a> ProjectThreads<'a> {
             let message = "It has commits that the default branch lacks, and was archived recently.";
             return stays(KeepReasonKind::WithinRetention, message);
         }
-        let programs = Programs::now().within(path);
+        let mut programs = Programs::now().within(path);
+        if !programs.is_empty() {
+            let of_setup = worktree.location.script_runner(project).process_groups().members();
+            programs.retain(|program| !of_setup.contains(&program.pid));
+        }
         if !programs.is_empty() && !thread.is_held()? {
             let names = Vec::from_iter(programs.iter().take(3).map(ToString::to_string)).join(", ");
             return stays(KeepReasonKind::ProgramRunning, format!("A program is running in it: {names}."));
