@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use super::{Event, LockedThread, OwnWorktree, ThreadRecord};
+use super::{Event, LockedThread, OwnWorktree, Thread, ThreadRecord};
 use crate::{
     Kickoff, Result,
     git::Repo,
-    project::Identities,
-    project::{Project, ProjectContext, ProjectLocation},
+    project::{Identities, Project, ProjectContext, ProjectLocation},
     settings::Context,
     worktree::{Presence, link_again, moved_location, register_again},
 };
@@ -32,6 +31,21 @@ fn moved_project(kickoff: &Kickoff, record: &ThreadRecord, hint: Option<&Path>) 
         places.into_iter().flatten().filter(|path| *path != old).filter_map(|path| Repo::discover(path).ok());
     let repo = candidates.find(|repo| repo.common_dir != old && is_same(repo))?;
     Some(Project::in_repository(kickoff, &record.project, &repo.common_dir))
+}
+
+/// The record, after it has followed a move of its repository. It stays as it is while another call has the thread.
+pub(crate) fn follow_if_moved(kickoff: &Kickoff, record: ThreadRecord, hint: Option<&Path>) -> ThreadRecord {
+    if record.project.repository.as_ref().is_none_or(|repository| repository.exists())
+        || moved_project(kickoff, &record, hint).is_none()
+    {
+        return record;
+    }
+    let context = Context { project: hint.map(Path::to_owned), layers: None };
+    let followed = Thread::new(kickoff, &record.thread_id).and_then(|thread| {
+        thread.try_lock()?.map(|thread| locate_project(&thread, &context).map(drop)).transpose()?;
+        thread.read()
+    });
+    followed.unwrap_or(record)
 }
 
 /// The thread's project. If that has moved, the record and the worktree's links follow it.

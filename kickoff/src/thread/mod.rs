@@ -20,7 +20,7 @@ pub(crate) use self::{
     handle::Thread,
     id::ThreadId,
     intent::Intent,
-    locate::{DeletedBranch, locate_project, locate_worktree, repair_worktree},
+    locate::{DeletedBranch, follow_if_moved, locate_project, locate_worktree, repair_worktree},
     locked::LockedThread,
     own_worktree::OwnWorktree,
     record::{THREADS_FOLDER, ThreadRecord},

@@ -15,6 +15,7 @@ use crate::{
     settings::Context,
     spare::{SPARES_FOLDER, SpareRecord},
     stamp,
+    thread::follow_if_moved,
     thread::{OwnWorktree, State, THREADS_FOLDER, ThreadRecord, locate_worktree},
     wire::{apply, input, record},
     worktree::Presence,
@@ -107,7 +108,11 @@ impl Kickoff {
         for store in self.stores::<ThreadRecord>(THREADS_FOLDER)? {
             self.control.cancel.check()?;
             match store.read() {
-                Ok(record) if is_wanted(&record) && record.path().is_some() => records.push(record),
+                Ok(record) if is_wanted(&record) && record.path().is_some() => records.push(follow_if_moved(
+                    self,
+                    record,
+                    options.repository.as_deref().or(context.project.as_deref()),
+                )),
                 outcome => problems.extend(outcome.err()),
             }
         }

@@ -2,9 +2,9 @@
 
 use kickoff::{
     Json,
-    protocol::{SetupOutcome, Strategy},
+    protocol::{SetupOutcome, Strategy, WorkspaceState},
     settings::{Context, Scope, SettingChange},
-    workspace::Decision,
+    workspace::{Decision, ListOptions},
 };
 use serde_json::json;
 
@@ -26,6 +26,8 @@ fn a_moved_repository_keeps_its_settings_approvals_and_threads() {
     for place in ["moved", "moved again"] {
         std::fs::rename(&w.project, w.root.join(place)).unwrap();
         w.project = w.root.join(place);
+        let listed = w.kickoff.list_with(&ListOptions::default(), &w.context()).unwrap().workspaces;
+        assert!(listed.iter().all(|it| it.state == WorkspaceState::Ready && it.project == w.project), "{listed:?}");
         let fresh = w.start(place);
         assert!(fresh.setup == SetupOutcome::Completed && fresh.branch.unwrap().starts_with("me/"));
         assert_eq!(w.kickoff.find_workspace("named", &w.context()).unwrap().thread_id, "own");
