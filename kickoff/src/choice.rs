@@ -45,6 +45,8 @@ pub enum ChoiceKind {
     SkipSetup,
     /// Allow the repository's commands, until they change.
     ApproveSetup,
+    /// Start without the submodules that failed.
+    SkipSubmodules,
 }
 display_as_json_name!(ChoiceKind);
 
@@ -61,6 +63,9 @@ impl From<ChoiceKind> for Choice {
                 ("Use the current checkout", Some("The agent is not isolated: it works among your own files."))
             }
             ChoiceKind::SkipSetup => ("Start without setup", Some("The workspace may lack what the project needs.")),
+            ChoiceKind::SkipSubmodules => {
+                ("Start without those submodules", Some("Their folders stay empty, so the project may not build."))
+            }
             ChoiceKind::ApproveSetup => {
                 ("Approve setup", Some("Code from the repository will run on this machine with your permissions."))
             }

@@ -89,7 +89,7 @@ impl Git {
     /// an enclosing repository.
     pub(super) fn in_tree(&self, tree: &Path) -> Invocation<'_> {
         let places = [option("--git-dir", tree.join(".git")), option("--work-tree", tree)];
-        self.without_hooks(self.at(tree).args(places), tree)
+        self.without_hooks(self.at(tree).args(places), tree).without_disabled_filters(tree)
     }
 }
 

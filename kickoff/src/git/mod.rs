@@ -10,6 +10,7 @@ mod config;
 mod connection;
 mod download;
 mod failure;
+mod filters;
 mod git_crypt;
 mod hooks;
 mod network;
@@ -35,6 +36,7 @@ pub(crate) use self::{
     network::{Fetched, Timing},
     registration::Registration,
     repo::{Change, Landing, Repo},
+    submodules::failed_submodules,
 };
 
 /// A full object id, in hex.

@@ -180,7 +180,11 @@ pub(crate) fn pin_base<'a>(
                 Err(error) => return Err(error),
             }
         }
-        Err(missing.unwrap_or_else(|| not_found("")))
+        Err(match (missing, &refs[..]) {
+            (Some(error), [_]) => error,
+            // A short name was tried as a branch and as a tag. It may also be a mistyped commit.
+            _ => not_found(refs[0].trim_start_matches("refs/heads/")).with("remote", remote.as_str()),
+        })
     })
 }
 

@@ -86,6 +86,8 @@ pub enum WarningKind {
     HooksMissing,
     /// Kickoff has stopped connecting to the remote ahead of Send.
     FetchAheadPaused,
+    /// The user chose to start without submodules that failed.
+    SubmodulesLeftOut,
     /// A retry ran on in a worktree that someone had changed, although the remote has a newer commit.
     RemoteMoved,
     /// An earlier try that someone had changed stays, as a released workspace of another thread.

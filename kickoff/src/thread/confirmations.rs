@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::ThreadRecord;
-use crate::{Error, ErrorCode, Result, project::Base, trust::ApprovalKey};
+use crate::{Error, ErrorCode, Result, git::failed_submodules, project::Base, trust::ApprovalKey};
 
 /// The ways in which the user has agreed to weaken the promise. They add up from one offer to the next.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -12,12 +12,32 @@ pub(crate) struct Confirmations {
     pub base: Option<Base>,
     pub current_checkout: bool,
     pub skip_setup: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skip_submodules: Option<SkippedSubmodules>,
     /// The id to approve for the project's own folder, in an offer that Kickoff 0.1 stored.
     pub approve: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub approve_keys: Vec<ApprovalKey>,
     #[serde(skip)]
     pub token: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "camelCase")]
+pub(crate) enum SkippedSubmodules {
+    Listed { paths: Vec<String> },
+    All,
+}
+
+impl SkippedSubmodules {
+    /// Adds the submodules that `error` is about to those that were skipped before it.
+    pub fn after(earlier: Option<Self>, error: &Error) -> Self {
+        match (earlier, failed_submodules(error)) {
+            (_, failed) if failed.is_empty() => Self::All,
+            (Some(Self::Listed { paths }), failed) => Self::Listed { paths: [paths, failed].concat() },
+            (_, paths) => Self::Listed { paths },
+        }
+    }
 }
 
 /// One choice of the latest failure, with all that its token confirms.

@@ -15,7 +15,7 @@ mod users;
 
 pub use self::requests::{DeferredKind, DeferredRequest, DeferredStatus, TurnOutcome};
 pub(crate) use self::{
-    confirmations::{Confirmations, Offer},
+    confirmations::{Confirmations, Offer, SkippedSubmodules},
     dispose::{clear_registration, discard_half_written, dispose, finish_removal, undo_half_written},
     handle::Thread,
     id::ThreadId,

@@ -30,3 +30,10 @@ fn a_missing_lfs_object_is_named_as_missing() {
     w.sh(&w.project, "git lfs install >/dev/null");
     says(&w, CheckoutFailed, "missing object");
 }
+
+#[test]
+fn a_mistyped_commit_is_not_called_a_branch() {
+    let w = World::new();
+    let message = w.starts_nothing(&w.request_from("t", "deadbeef"), RefNotFound).message;
+    assert!(message.contains("branch, tag or commit `deadbeef`"), "{message}");
+}

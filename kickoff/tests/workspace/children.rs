@@ -39,3 +39,29 @@ fn a_start_needs_no_temporary_folder() {
     let sha = w.push(&[]);
     assert_eq!(answer(command.env("TMPDIR", w.root.join("missing")).spawn().unwrap())["sha"], sha);
 }
+
+#[test]
+fn decrypted_copies_are_private_and_gc_clears_only_those_of_a_dead_process() {
+    let w = World::with(&[(".gitattributes", "*.secret filter=crypt\n"), ("a.secret", "cynva"), ("b.secret", "zber")]);
+    let wait = "while [ -e \"$ROOT/pause\" ] && [ $1 = b.secret ]; do echo >\"$ROOT/paused\"; sleep 0.1; done";
+    script(w.root.join("smudge"), &format!("{wait}; exec tr a-z n-za-m"));
+    w.sh(
+        &w.project,
+        "git config filter.crypt.smudge \"$ROOT/smudge %f\"; git config filter.crypt.clean 'tr a-z n-za-m'",
+    );
+    w.start("t");
+    write(w.root.join("pause"), "");
+    let mut removal = w.spawn(&["remove", "t"]);
+    until(|| w.root.join("paused").exists());
+
+    let copies = || w.sh(&w.state, "find t3x-kickoff -name a.secret");
+    let copy = w.state.join(copies());
+    assert_eq!((read(&copy).as_str(), mode(copy.parent().unwrap())), ("plain", 0o700));
+    assert!(w.json(&["gc", "--apply"]).get("error").is_none());
+    assert!(copy.exists());
+
+    removal.kill().unwrap();
+    removal.wait().unwrap();
+    w.json(&["gc", "--apply"]);
+    assert_eq!(copies(), "");
+}

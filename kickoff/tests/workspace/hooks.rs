@@ -1,6 +1,9 @@
 //! What Kickoff's own git may start: the `post-checkout` hook, and no other hook, maintenance or daemon.
 
-use kickoff::protocol::Request;
+use kickoff::{
+    ErrorCode,
+    protocol::{ChoiceKind, Request},
+};
 
 use crate::world::*;
 
@@ -30,6 +33,30 @@ fn no_hook_of_the_users_runs_a_strangers_file() {
     runs_nothing_of_a_strangers(|event| {
         format!("printf '#!/bin/sh\\n./tools/hook\\n' >.git/hooks/{event}; chmod +x .git/hooks/{event}")
     });
+}
+
+#[test]
+fn a_filter_whose_program_is_a_strangers_file_waits_for_approval() {
+    let w = World::new();
+    script(w.teammate.join("tools/filter"), "touch \"$ROOT/ran\"; cat");
+    w.push_to("refs/pull/1/head", &[(".gitattributes", "z filter=own\n"), ("z", "last")]);
+    w.sh(&w.project, "for kind in smudge clean; do git config filter.own.$kind tools/filter; done");
+    w.sh(&w.project, "git config filter.own.required true");
+    w.kickoff.warm(&w.context());
+    let confirmed = |thread: &str, choice| {
+        let request = w.request_from(thread, "refs/pull/1/head");
+        let error = w.fails(&request, ErrorCode::SetupNotApproved);
+        assert!(error.message.contains("filter `own`"), "{}", error.message);
+        w.kickoff.prepare(&request.confirm(token(&error, choice))).unwrap()
+    };
+
+    assert_eq!(read(confirmed("skipped", ChoiceKind::SkipSetup).path.join("z")), "last");
+    w.kickoff.remove("skipped", &w.context()).unwrap();
+    w.kickoff.resume("skipped", None, &w.context()).unwrap();
+    assert!(!w.root.join("ran").exists());
+
+    confirmed("approved", ChoiceKind::ApproveSetup);
+    assert!(w.root.join("ran").exists());
 }
 
 #[test]

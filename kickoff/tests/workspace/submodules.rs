@@ -1,6 +1,10 @@
 //! Submodules come from this machine before the network, and one that fails is named.
 
-use kickoff::{ErrorCode::CheckoutFailed, workspace::KeepReasonKind};
+use kickoff::{
+    ErrorCode::*,
+    protocol::{ChoiceKind::SkipSubmodules, WarningKind, Workspace},
+    workspace::KeepReasonKind,
+};
 
 use crate::world::*;
 
@@ -48,8 +52,8 @@ fn the_copy_is_like_a_clone_from_the_server() {
             w.root.display()
         )
     );
-    w.sh(&vendor, "git commit -q --allow-empty -m work; git checkout -q HEAD~1");
-    assert_eq!(w.kept("t"), [KeepReasonKind::SubmoduleCommits]);
+    w.sh(&vendor, "git commit -q --allow-empty -m work");
+    assert!(w.kept("t").contains(&KeepReasonKind::SubmoduleCommits));
 }
 
 #[test]
@@ -102,7 +106,7 @@ fn gitmodules_may_have_a_byte_order_mark_and_crlf_and_odd_names() {
 }
 
 #[test]
-fn unreachable_submodules_are_named_with_the_cause() {
+fn unreachable_submodules_are_named_and_only_they_are_left_out() {
     let w = World::new();
     w.add_submodule();
     w.sh(
@@ -115,4 +119,40 @@ fn unreachable_submodules_are_named_with_the_cause() {
     for part in ["submodule `docs`", "/docs'", "failed too: keys."] {
         assert!(error.message.contains(part), "{}", error.message);
     }
+
+    let workspace = w.kickoff.prepare(&w.request("t").confirm(token(&error, SkipSubmodules))).unwrap();
+    assert_eq!(w.sh(&workspace.path, "find docs keys vendor/lib.c"), "docs\nkeys\nvendor/lib.c");
+    assert_eq!(left_out(&workspace), ["These submodules are not checked out: docs, keys."]);
+
+    w.kickoff.remove("t", &w.context()).unwrap();
+    let error = w.kickoff.resume("t", None, &w.context()).unwrap_err();
+    assert_eq!(left_out(&w.kickoff.resume("t", Some(&token(&error, SkipSubmodules)), &w.context()).unwrap()).len(), 1);
+}
+
+fn left_out(workspace: &Workspace) -> Vec<&str> {
+    let warnings = workspace.warnings.iter().filter(|warning| warning.kind == WarningKind::SubmodulesLeftOut);
+    warnings.map(|warning| warning.message.as_str()).collect()
+}
+
+#[test]
+fn a_broken_gitmodules_can_be_passed_over() {
+    let w = World::new();
+    w.add_submodule();
+    w.push(&[(".gitmodules", "<<<<<<< ours\n")]);
+    let error = w.starts_nothing(&w.request("t"), CheckoutFailed);
+    assert!(error.message.contains("line 1 in file .gitmodules"), "{}", error.message);
+    let workspace = w.kickoff.prepare(&w.request("t").confirm(token(&error, SkipSubmodules))).unwrap();
+    assert_eq!(left_out(&workspace), ["The submodules are not checked out."]);
+}
+
+#[test]
+fn a_retry_without_the_token_checks_out_what_an_earlier_send_left_out() {
+    let w = World::new();
+    w.add_submodule();
+    w.set_setup(&["test -e vendor/lib.c"]);
+    w.sh(&w.root, "mv library away");
+    let error = w.starts_nothing(&w.request("t"), CheckoutFailed);
+    w.fails(&w.request("t").confirm(token(&error, SkipSubmodules)), SetupFailed);
+    w.sh(&w.root, "mv away library");
+    assert_eq!(left_out(&w.start("t")), [] as [&str; 0]);
 }

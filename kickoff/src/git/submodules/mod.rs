@@ -50,7 +50,6 @@ impl Submodule {
 }
 
 /// The submodules that an error of [`Git::update_submodules`] is about. None if it is about all of them.
-#[allow(dead_code, reason = "for the choice that leaves them out")]
 pub(crate) fn failed_submodules(error: &Error) -> Vec<String> {
     let paths = error.detail.get(FAILED_DETAIL).and_then(|paths| paths.as_str());
     paths.unwrap_or_default().lines().map(str::to_owned).collect()

@@ -42,7 +42,9 @@ pub(super) fn approved_plan(job: &Preparation, base: &Base) -> Result<SetupPlan>
 fn plan_for_stranger(job: &Preparation, plan: SetupPlan, id: String, base: &Base) -> Result<SetupPlan> {
     let (project, sha) = (job.project, &base.sha);
     let copies = job.included(&plan.include)?.paths.len();
+    let filters = project.git_config()?.filters_that_run_files_of(project.repo()?, sha);
     let exposure = [
+        filters.first().map(|name| format!("run a file of it through your filter `{name}`")),
         project.git_config()?.has_post_checkout().then(|| "run your post-checkout hook".to_owned()),
         wants_submodules(project, sha, plan.submodules)?.then(|| "fetch its submodules".to_owned()),
         (copies > 0).then(|| format!("copy in {copies} of your ignored files")),

@@ -145,8 +145,22 @@ pub(super) fn check_out(
         }
         // The branch first, as under `git worktree add`: config and filters can see it.
         create_branch(job, &git, worktree, sha)?;
-        git.check_out(project.git_config()?, &worktree.location.path, sha, on_percent)
+        write_files(job, worktree, sha, on_percent)
     })
+}
+
+/// Fills an empty worktree. No filter runs a file of a commit that the user has not approved.
+pub(super) fn write_files(
+    job: &Preparation,
+    worktree: &OwnWorktree,
+    sha: &Sha,
+    on_percent: &mut dyn FnMut(u32),
+) -> Result<()> {
+    let (repo, config, location) = (job.project.repo()?, job.project.git_config()?, &worktree.location);
+    if worktree.untrusted {
+        location.registration(&repo.common_dir).disable_filters(config.filters_that_run_files_of(repo, sha))?;
+    }
+    job.project.git_tagged(&location.owner).check_out(config, &location.path, sha, on_percent)
 }
 
 /// Moves files that are already there to `sha`. Answers whether that was possible.

@@ -7,7 +7,7 @@ use crate::{
     protocol::{Choice, ChoiceKind, Decision, Strategy, Workspace},
     setup::ApprovalRequest,
     stamp,
-    thread::{Confirmations, Offer, discard_half_written},
+    thread::{Confirmations, Offer, SkippedSubmodules, discard_half_written},
     trust::Approvals,
 };
 
@@ -30,10 +30,11 @@ impl Situation<'_> {
         use ChoiceKind::*;
         use ErrorCode::*;
         let in_step = error.detail.contains_key("step");
-        let in_fetch = error.detail.get("stage").is_some_and(|stage| stage == "fetch");
+        let in_stage = |name: &str| error.detail.get("stage").is_some_and(|stage| stage == name);
         let kinds: &[ChoiceKind] = match error.code {
             TimedOut if in_step => &[Retry, SkipSetup],
-            TimedOut if !in_fetch => &[Retry, UseCurrentCheckout],
+            CheckoutFailed | TimedOut if in_stage("submodules") => &[Retry, SkipSubmodules, UseCurrentCheckout],
+            TimedOut if !in_stage("fetch") => &[Retry, UseCurrentCheckout],
             RemoteUnreachable | AuthenticationFailed | TimedOut => {
                 &[Retry, InspectConnection, UseLastKnown, UseCurrentCheckout]
             }
@@ -79,6 +80,9 @@ impl Situation<'_> {
             }
             ChoiceKind::UseCurrentCheckout if may_move || is_lost => confirmed.current_checkout = true,
             ChoiceKind::SkipSetup => confirmed.skip_setup = true,
+            ChoiceKind::SkipSubmodules => {
+                confirmed.skip_submodules = Some(SkippedSubmodules::after(confirmed.skip_submodules, error));
+            }
             ChoiceKind::ApproveSetup => {
                 let request = self.approval_request?;
                 (choice.sha, choice.commands) = (Some(request.sha.to_string()), Some(request.commands.clone()));

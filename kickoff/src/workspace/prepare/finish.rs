@@ -1,11 +1,10 @@
 //! From checked-out files to ready: the hook, submodules, copied files and setup.
 
-use super::{Preparation, report::hand_out, set_up::SetUp};
+use super::{Preparation, report::hand_out, set_up::SetUp, submodules::add_submodules};
 use crate::{
     Error, ErrorCode, Result,
-    git::Sha,
-    protocol::{ColdReason, SetupOutcome, Stage, Workspace},
-    setup::{Ports, PreparedFiles, SetupPlan, StepKey, wants_submodules},
+    protocol::{ColdReason, SetupOutcome, WarningKind, Workspace},
+    setup::{Ports, PreparedFiles, SetupPlan, StepKey},
     thread::OwnWorktree,
 };
 
@@ -30,7 +29,7 @@ pub(super) fn finish(job: &Preparation, mut worktree: OwnWorktree, plan: &SetupP
         }
     }
     worktree.done.extend((!worktree.has_done(&StepKey::hook())).then(StepKey::hook));
-    add_submodules(job, &worktree, plan, &start)?;
+    add_submodules(job, &mut worktree, plan, &start)?;
     let mut blocked = Vec::new();
     if !plan.untrusted {
         set_up.copy_files(&mut worktree)?;
@@ -42,19 +41,7 @@ pub(super) fn finish(job: &Preparation, mut worktree: OwnWorktree, plan: &SetupP
         return Err(Error::new(ErrorCode::CheckoutFailed, message));
     }
     set_up.run_steps(&mut worktree)?;
-    worktree.warnings = set_up.warnings(&blocked)?;
+    worktree.warnings.retain(|warning| warning.kind == WarningKind::SubmodulesLeftOut);
+    worktree.warnings.extend(set_up.warnings(&blocked)?);
     hand_out(job, worktree, &start, outcome)
-}
-
-fn add_submodules(job: &Preparation, worktree: &OwnWorktree, plan: &SetupPlan, sha: &Sha) -> Result<()> {
-    let project = job.project;
-    if plan.untrusted || !wants_submodules(project, sha, plan.submodules)? {
-        project.skip(Stage::Submodules);
-        return Ok(());
-    }
-    let (git, tree) = (project.git_tagged(&worktree.location.owner), &worktree.location.path);
-    project.stage(Stage::Submodules, |on_percent| match worktree.has_done(&StepKey::files()) {
-        true => Ok(()),
-        false => git.update_submodules(project.repo()?, project.git_config()?, tree, plan.submodules, &[], on_percent),
-    })
 }

@@ -11,6 +11,7 @@ mod report;
 mod resume;
 mod set_up;
 mod share;
+mod submodules;
 
 use self::preparation::Preparation;
 pub(super) use self::{

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::{
     Preparation,
     approval::approved_plan,
+    checkout::write_files,
     choices::fail_closed,
     describe,
     finish::finish,
@@ -118,7 +119,8 @@ pub(super) fn resume_own(job: &Preparation, mut worktree: OwnWorktree) -> Result
 /// Recreates a removed worktree from its branch, where it was if that is free: agents remember their paths.
 fn recreate(job: &Preparation, mut worktree: OwnWorktree) -> Result<Workspace> {
     let (project, repo) = (job.project, job.project.repo()?);
-    let config = project.git_config()?;
+    // A git that is missing or too old must fail here, before anything is changed.
+    project.git_config()?;
     worktree.branch.restore(project)?;
     let (branch, sha) = worktree.branch.find(repo)?;
     let base = match worktree.base.clone().ok_or_else(|| job.thread.no_workspace())? {
@@ -137,7 +139,7 @@ fn recreate(job: &Preparation, mut worktree: OwnWorktree) -> Result<Workspace> {
         let git = project.git_tagged(&worktree.location.owner);
         worktree.location.register(project, &git, &base.sha, Some(branch.as_str()))?;
         restore_submodules(&job.thread.read()?.salvage, &worktree.location.registration(&repo.common_dir))?;
-        git.check_out(config, &worktree.location.path, &base.sha, on_percent)
+        write_files(job, &worktree, &base.sha, on_percent)
     })?;
     finish(job, worktree, &plan)
 }
