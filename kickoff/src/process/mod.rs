@@ -27,7 +27,12 @@ pub(crate) use self::running::Running;
 use self::unix as platform;
 #[cfg(windows)]
 use self::windows as platform;
-pub(crate) use self::{environment::Environment, last_lines::LastLines, scratch::Scratch, tree::end_tagged};
+pub(crate) use self::{
+    environment::Environment,
+    last_lines::LastLines,
+    scratch::{Scratch, ScratchFolder},
+    tree::end_tagged,
+};
 use crate::{Error, ErrorCode, Result, control::Cancel, error::At, stamp, store::private_file};
 
 /// The longest time between two checks of the time limit and of cancellation.

@@ -1,4 +1,4 @@
-//! Private folders for files that a child needs for a short time.
+//! Private folders for files that are needed for a short time.
 
 use std::{
     fs,
@@ -16,6 +16,7 @@ use crate::{
 pub(crate) struct Scratch(PathBuf);
 
 /// A folder that only the user can enter. Dropping it deletes it.
+#[derive(Debug)]
 pub(crate) struct ScratchFolder {
     path: PathBuf,
     _in_use: Lock,

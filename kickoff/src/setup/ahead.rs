@@ -3,6 +3,7 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use serde::{Deserialize, Serialize};
@@ -19,16 +20,23 @@ use crate::{
     error::At,
     files::{Patterns, delete_folder, exists},
     git::Git,
+    parallel::in_parallel,
+    process::ScratchFolder,
     protocol::Stage,
 };
 
 /// A step that wrote more separate paths than this cannot be undone.
 const MOST_WRITTEN: usize = 2000;
 
-/// In the order in which they ran.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct AheadRuns(Vec<StepRun>);
+pub(crate) struct AheadRuns {
+    /// In the order in which they ran.
+    runs: Vec<StepRun>,
+    /// Holds the folders of undone runs. Deleting `node_modules` takes seconds, so that is done beside the next step.
+    #[serde(skip)]
+    undone: Option<Arc<ScratchFolder>>,
+}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -93,20 +101,20 @@ impl StepRun {
 
 impl AheadRuns {
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.runs.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.runs.is_empty()
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &StepKey> {
-        self.0.iter().map(|run| &run.key)
+        self.runs.iter().map(|run| &run.key)
     }
 
     /// The files that were there before the steps, and that they changed.
     pub fn changed_files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.0.iter().filter_map(|run| run.outputs.as_ref()).flat_map(|outputs| &outputs.changed)
+        self.runs.iter().filter_map(|run| run.outputs.as_ref()).flat_map(|outputs| &outputs.changed)
     }
 
     /// How many of the first runs still give what they would give after `changes`. A step may read what an earlier
@@ -120,8 +128,8 @@ impl AheadRuns {
         changes: &[FileChange],
         earlier: usize,
     ) -> Result<usize> {
-        let mut current = earlier.min(self.0.len());
-        for (run, part) in self.0.iter().zip(Step::ahead_parts(script)).skip(earlier) {
+        let mut current = earlier.min(self.runs.len());
+        for (run, part) in self.runs.iter().zip(Step::ahead_parts(script)).skip(earlier) {
             if !run.is_current(&part, script, runner, changes)? {
                 break;
             }
@@ -133,7 +141,7 @@ impl AheadRuns {
     /// How many runs can stay when all but the first `current` are undone. `None` if those cannot be undone.
     pub fn count_staying(&self, current: usize) -> Option<usize> {
         let outputs_from = |first: usize| {
-            self.0[first..]
+            self.runs[first..]
                 .iter()
                 .map(|run| run.outputs.as_ref().filter(|it| !it.has_more_outside))
                 .collect::<Option<Vec<_>>>()
@@ -155,22 +163,25 @@ impl AheadRuns {
         prepared: &mut PreparedFiles,
         written_since: &[Written],
     ) -> Result<Vec<PathBuf>> {
-        if staying == self.0.len() {
+        if staying == self.runs.len() {
             return Ok(Vec::new());
         }
         if staying == 0 {
             runner.process_groups().end();
         }
-        let runs = self.0.split_off(staying);
+        let runs = self.runs.split_off(staying);
         let undone: Vec<_> = runs.iter().filter_map(|run| run.outputs.as_ref()).collect();
         let changed: Vec<_> = undone.iter().flat_map(|outputs| outputs.changed.clone()).collect();
         let mut paths: Vec<_> = undone.iter().flat_map(|outputs| outputs.paths()).cloned().collect();
         paths.retain(|path| !written_since.iter().any(|written| written.path == *path));
         // A folder before what is in it, so that nothing is deleted through a link that took its place.
         paths.sort();
-        for path in &paths {
+        let scratch = self.undone.insert(Arc::new(git.launcher.scratch.folder()?)).path();
+        for (index, path) in paths.iter().enumerate() {
             let file = runner.worktree.join(path);
             match file.symlink_metadata() {
+                // The scratch folder may be on another disk.
+                Ok(found) if found.is_dir() && fs::rename(&file, scratch.join(index.to_string())).is_ok() => {}
                 Ok(found) if found.is_dir() || (found.is_symlink() && cfg!(windows)) => delete_folder(&file)?,
                 Ok(_) => fs::remove_file(&file).at(&file)?,
                 Err(_) => {}
@@ -183,6 +194,12 @@ impl AheadRuns {
         // In a cold start every file is new. uv, for one, reuses what it built at this path while the manifest is old.
         git.touch(runner.worktree, |path| is_manifest(path) || runs.iter().any(|run| run.inputs.has_read(path)))?;
         Ok(changed)
+    }
+
+    /// Runs a step, and meanwhile deletes the folders that [`Self::undo`] has moved away.
+    pub fn while_deleting_undone<T>(&mut self, step: impl FnOnce() -> T) -> T {
+        let Some(undone) = self.undone.take() else { return step() };
+        in_parallel(step, || delete_folder(undone.path())).0
     }
 
     /// Runs the next part in a spare, and observes it. The inner result is the step's own.
@@ -202,7 +219,7 @@ impl AheadRuns {
         let started_ns = watch.as_ref().map_or(0, |watch| watch.started_ns);
 
         let step = |_: &mut dyn FnMut(u32)| runner.run_step(&git.launcher, script, &part.written.name, &part.command);
-        let outcome = runner.project.stage(Stage::SetupScript, step);
+        let outcome = self.while_deleting_undone(|| runner.project.stage(Stage::SetupScript, step));
 
         let has_outdated_index = reads.as_ref().is_some_and(|reads| reads.has_outdated_index);
         let inputs = reads.map(|reads| reads.finish(&part.command, &script.folder)).unwrap_or_default();
@@ -214,7 +231,7 @@ impl AheadRuns {
         let outputs = if git.index(root)?.digest() == index { outputs } else { None };
         let outputs = outputs.map(|outputs| Outputs { has_more_outside: installs_outside(&part.command), ..outputs });
         let name = crate::text::redact(&part.written.name).into_owned();
-        self.0.push(StepRun { name, key: part.key.clone(), succeeded: outcome.is_ok(), toolchain, inputs, outputs });
+        self.runs.push(StepRun { name, key: part.key.clone(), succeeded: outcome.is_ok(), toolchain, inputs, outputs });
         Ok(outcome)
     }
 
@@ -232,7 +249,7 @@ impl AheadRuns {
         for Written { path, effect } in written {
             if effect == Effect::Made { &mut outputs.made } else { &mut outputs.changed }.push(path);
         }
-        let earlier: Option<Vec<_>> = self.0.iter().map(|run| run.outputs.as_ref()).collect();
+        let earlier: Option<Vec<_>> = self.runs.iter().map(|run| run.outputs.as_ref()).collect();
         outputs.has_changed_earlier = earlier?.into_iter().flat_map(Outputs::paths).any(|path| {
             let is_folder = root.join(path).symlink_metadata().is_ok_and(|file| file.is_dir());
             outputs.paths().any(|own| path.starts_with(own))

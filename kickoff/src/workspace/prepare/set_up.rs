@@ -114,8 +114,8 @@ impl<'a> SetUp<'a> {
         let mut written = Vec::new();
         self.job.keep_files(worktree)?;
         if let Some(command) = awaited {
-            written =
-                self.recorder.run(&mut worktree.prepared, || self.runner.run_step(&launcher, script, name, command))?;
+            let run = || self.runner.run_step(&launcher, script, name, command);
+            written = self.recorder.run(&mut worktree.prepared, || worktree.ahead.while_deleting_undone(run))?;
         }
         if let Some(command) = started {
             self.runner.start_step(&launcher, script, name, command)?;
