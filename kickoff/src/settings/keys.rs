@@ -237,7 +237,7 @@ fn duration(value: &Json) -> Result<()> {
 fn strategy(value: &Json) -> Result<()> {
     match parse(value)? {
         one @ (Strategy::ExistingWorktree { .. } | Strategy::ExistingBranch { .. }) => {
-            Err(Error::invalid(format!("Only a draft can choose `{}`.", one.kind())))
+            Err(Error::invalid(format!("`{}` can be chosen for one thread, and not as a setting.", one.kind())))
         }
         other => other.validate(),
     }

@@ -80,7 +80,7 @@ fn try_warm(project: &ProjectContext, commit: Commit) -> Result<Warmed> {
     let source = resolve_source(project, &strategy)?;
     let Some(conditions) = conditions(project)? else { return skipped("git's config depends on the branch's name.") };
     let Some(base) = choose_base(project, &source, commit)? else {
-        return skipped("Nothing has been fetched yet, and Kickoff may not connect ahead of Send.");
+        return skipped("Nothing has been fetched yet, and Kickoff may not connect before a thread starts.");
     };
     if is_strangers_commit(project, &base, &Approvals::of(project)?)? {
         return skipped("The commit is a stranger's code.");

@@ -6,7 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{DeferredKind, DeferredRequest, Intent, Offer, OwnWorktree, Requests, State};
 use crate::{
-    Error, ErrorCode, JsonObject, Result, project::ProjectLocation, protocol::WorkspaceKind, stamp, store::Version,
+    Error, ErrorCode, JsonObject, Result,
+    project::ProjectLocation,
+    protocol::{Strategy, WorkspaceKind},
+    stamp,
+    store::Version,
     worktree::BuildOutput,
 };
 
@@ -60,7 +64,11 @@ impl ThreadRecord {
 
     /// The branch name that the thread asked for, which people call it by.
     pub fn name(&self) -> Option<&str> {
-        self.intent.as_ref().filter(|intent| intent.strategy.is_isolated())?.draft.branch.as_deref()
+        let intent = self.intent.as_ref().filter(|intent| intent.strategy.is_isolated())?;
+        match &intent.strategy {
+            Strategy::ExistingBranch { branch } => Some(branch),
+            _ => intent.draft.branch.as_deref(),
+        }
     }
 
     /// Whether the thread has ever had a workspace. Until then, nothing binds it to a draft or a commit.

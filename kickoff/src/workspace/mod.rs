@@ -3,6 +3,7 @@
 //! The calls are methods of [`Kickoff`](crate::Kickoff). This module has the types that they answer with.
 
 mod adopt;
+mod agent;
 mod approve;
 mod clean;
 mod doctor;

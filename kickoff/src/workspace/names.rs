@@ -8,7 +8,7 @@ use crate::{
     files::{path_id, plain_name},
     git::Repo,
     project::Project,
-    protocol::{Request, Workspace, validate_branch},
+    protocol::{Request, Strategy, Workspace, validate_branch},
     settings::Context,
     thread::{Thread, ThreadRecord},
 };
@@ -22,16 +22,20 @@ impl Kickoff {
     pub fn prepare_named(&self, name: &str, request: &Request) -> Result<Workspace> {
         validate_branch(name)?;
         let draft = request.draft.clone().unwrap_or_default();
-        if draft.branch.as_ref().is_some_and(|branch| branch != name) {
-            return Err(Error::invalid("A thread's name is its branch. Give a name or a branch, not both."));
+        let existing = match &draft.strategy {
+            Some(Strategy::ExistingBranch { branch }) => Some(branch),
+            _ => None,
+        };
+        if let Some(other) = existing.or(draft.branch.as_ref()).filter(|branch| *branch != name) {
+            return Err(Error::invalid(format!("A thread's name is its branch, so {name} cannot be on {other:.200}.")));
         }
         let project = Project::open(self, &request.project)?;
-        let named = request.clone().branch(name);
+        let named = if existing.is_some() { request.clone() } else { request.clone().branch(name) };
         if request.thread_id.is_some() {
             return self.prepare(&named);
         }
         match thread_named(self, name, &project)? {
-            Some(record) if record.was_handed_out() && draft.strategy.is_none() => {
+            Some(record) if record.was_handed_out() && (draft.strategy.is_none() || existing.is_some()) => {
                 let context = Context { project: Some(request.project.clone()), layers: request.layers.clone() };
                 self.resume(&record.thread_id, request.confirm.as_deref(), &context)
             }
@@ -69,7 +73,8 @@ fn keeps_its_name(record: &ThreadRecord, repo: &Repo) -> bool {
     let Some(own) = record.worktree() else { return false };
     let has_files = !own.is_removed() && own.location.path.is_dir();
     // A branch that someone made under the same name afterwards is not the thread's.
-    let is_own = |branch| record.name().is_none() || own.branch.created_at(repo, &branch).is_some();
+    let asked_for_new = record.intent.as_ref().is_some_and(|intent| intent.draft.branch.is_some());
+    let is_own = |branch| !asked_for_new || own.branch.created_at(repo, &branch).is_some();
     has_files || (!own.is_removed() && own.setup().is_none()) || own.branch.find(repo).is_ok_and(|(it, _)| is_own(it))
 }
 

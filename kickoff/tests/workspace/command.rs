@@ -13,9 +13,14 @@ use serde_json::json;
 
 use crate::world::*;
 
+fn has_upkeep_running(w: &World) -> bool {
+    w.sh(&w.root, "ps -Awwo args").contains(&format!("--state-dir {} --project", w.state.display()))
+}
+
 /// What a person sees, with all that differs from run to run replaced.
 fn screen(w: &World, command: &mut Command) -> String {
     let output = command.output().unwrap();
+    until(|| !has_upkeep_running(w));
     let mut text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     text = text.replace(w.root.to_str().unwrap(), "ROOT").replace(env!("CARGO_BIN_EXE_kickoff"), "kickoff");
     for (pattern, with) in [
@@ -26,6 +31,7 @@ fn screen(w: &World, command: &mut Command) -> String {
         (r"\b[0-9a-f]{32}\b", "TOKEN"),
         (r"\b[0-9a-f]{8}\b", "ID"),
         (r" +(\d+ min \d+ s|\d+ min|[\d.]+ s)\b", " AGE"),
+        (r"ten from \d+", "ten from PORT"),
         ("AGE +", "AGE  "),
         (r#""git":"[^"]*""#, r#""git":"…""#),
     ] {
@@ -44,7 +50,7 @@ fn transcript(w: &World, commands: &[&str]) -> String {
 #[test]
 fn a_threads_life_reads_well() {
     let w = World::with(&[("t3.json", &crate::approval::project_file("echo \u{1b}[2J >notes"))]);
-    let commands = ["plan", "new --thread t", "approve", "warm", "new --thread t"];
+    let commands = ["plan", "new --thread t", "approve", "warm", "plan", "new --thread t", "new --thread t"];
     let started = transcript(&w, &commands);
     write(w.start("t").path.join("notes"), "mine");
     let commands = ["list", "remove t", "archive t", "gc", "remove t --force", "resume t"];

@@ -1,14 +1,16 @@
-//! `kickoff approve`.
+//! `kickoff approve`, and the same questions during a start.
 
 use clap::Args;
 use kickoff::{
     Error, ErrorCode, Result,
-    workspace::{Decision, ProjectFileReview},
+    protocol::Request,
+    workspace::{Decision, ProjectFileItem, ProjectFileItemKind, ProjectFileReview},
 };
 
 use crate::{
+    describe_workspace::describe_warnings,
     invocation::Invocation,
-    output::{Answer, lines, quoted, tell},
+    output::{Answer, lines, one_line, quoted, tell},
     question::{ask, yes_or_no},
 };
 
@@ -47,14 +49,64 @@ pub fn run(Approve { show, refuse, yes }: Approve, invocation: &Invocation) -> R
     Answer::new(&review, |review| if asks { "Approved.".to_owned() } else { describe(review) })
 }
 
-fn describe(review: &ProjectFileReview) -> String {
-    let items = lines(&review.items, "asks for nothing that needs approval.", |item| {
-        let decision = item.decision.map_or("undecided".to_owned(), |decision| decision.to_string());
-        format!("\n{} ({decision}):\n{}", item.kind, quoted(&item.content))
-    });
-    match &review.sha {
-        Some(sha) if review.items.is_empty() => format!("t3.json at {sha:.10} {items}"),
-        Some(sha) => format!("t3.json at {sha:.10} asks for:\n{items}"),
-        None => "No commit of the default branch has been fetched yet, so there is no t3.json to read.".to_owned(),
+/// Asks about what Kickoff suggests for a start. The start itself reports a project that cannot be read.
+pub fn ask_about_suggestions(request: &Request, invocation: &Invocation) -> Result<()> {
+    // A review is quicker than a plan, and nearly always shows that there is nothing to ask.
+    if undecided(invocation).iter().all(|item| !item.suggested) {
+        return Ok(());
     }
+    let suggestions = invocation.kickoff.plan(request).map(|plan| plan.suggestions).unwrap_or_default();
+    ask_about("Kickoff suggests this for each new worktree of the project:", suggestions, invocation)
+}
+
+/// Asks about the kickoff prompt that the project offers.
+pub fn ask_about_prompt(invocation: &Invocation) -> Result<()> {
+    let prompts = undecided(invocation).into_iter().filter(|item| item.kind == ProjectFileItemKind::KickoffPrompt);
+    ask_about("The project offers a prompt in place of yours:", prompts.collect(), invocation)
+}
+
+fn undecided(invocation: &Invocation) -> Vec<ProjectFileItem> {
+    let review = invocation.kickoff.review_project_file(&invocation.context());
+    review.into_iter().flat_map(|review| review.items).filter(|item| item.decision.is_none()).collect()
+}
+
+fn ask_about(heading: &str, items: Vec<ProjectFileItem>, invocation: &Invocation) -> Result<()> {
+    if items.is_empty() {
+        return Ok(());
+    }
+    tell(&format!("{heading}\n{}", lines(&items, "", describe_item)));
+    let decision = match ask("Approve it? y: yes, n: no, and do not ask again, Enter: not now [y/N]", yes_or_no) {
+        Some(true) => Decision::Approved,
+        Some(false) => Decision::Refused,
+        None => return Ok(()),
+    };
+    let ids: Vec<_> = items.into_iter().map(|item| item.id).collect();
+    invocation.kickoff.decide_project_file(&ids, decision, &invocation.context()).map(drop)
+}
+
+pub fn describe_item(item: &ProjectFileItem) -> String {
+    let what = match item.kind {
+        ProjectFileItemKind::Setup => "Setup, which runs with your permissions".to_owned(),
+        ProjectFileItemKind::Teardown => "Teardown, which runs before a worktree is removed".to_owned(),
+        ProjectFileItemKind::Include => "Ignored files to copy from your checkout".to_owned(),
+        ProjectFileItemKind::KickoffPrompt => "The kickoff prompt".to_owned(),
+        ProjectFileItemKind::LocalDefault => "Threads work in your own checkout by default".to_owned(),
+        other => other.to_string(),
+    };
+    let source = Some(format!("from {}", one_line(&item.source))).filter(|_| !item.source.is_empty());
+    let notes: Vec<_> = source.into_iter().chain(item.decision.map(|decision| decision.to_string())).collect();
+    let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join(", ")) };
+    format!("{what}{notes}:\n{}", quoted(&item.content))
+}
+
+fn describe(review: &ProjectFileReview) -> String {
+    let Some(sha) = &review.sha else {
+        return "No commit of the default branch has been fetched yet, so there is nothing to read.".to_owned();
+    };
+    let items = lines(&review.items, "Nothing needs approval.", describe_item);
+    [format!("In the commit {sha:.10}:"), items]
+        .into_iter()
+        .chain(describe_warnings(&review.warnings))
+        .collect::<Vec<_>>()
+        .join("\n")
 }

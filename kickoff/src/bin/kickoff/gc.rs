@@ -13,7 +13,7 @@ use crate::{
     list::label,
     output::{Answer, lines, saved_files},
     progress::with_progress,
-    shell,
+    shell, upkeep,
 };
 
 #[derive(Subcommand)]
@@ -33,19 +33,25 @@ pub enum Command {
 
 pub fn run(command: Command, invocation: &Invocation) -> Result<Answer> {
     shell::from_outside(invocation, |invocation| {
-        let context = invocation.context();
-        match command {
+        let (context, delete_later) = (invocation.context(), !invocation.json);
+        let removes = !matches!(command, Command::Gc { apply: false, .. });
+        let answer = match command {
             Command::Clean => {
-                let options = CleanOptions::default();
-                let cleaned = with_progress(invocation, "cleaning", |kickoff| kickoff.clean(&options, &context))?;
-                Answer::new(&cleaned, |cleaned| describe(&cleaned.gc, is_due, invocation))
+                let options = CleanOptions { delete_later, ..CleanOptions::default() };
+                with_progress(invocation, "cleaning", |kickoff| kickoff.clean(&options, &context))
+                    .and_then(|cleaned| Answer::new(&cleaned, |cleaned| describe(&cleaned.gc, is_due, invocation)))
             }
             Command::Gc { apply, all } => {
-                let options = GcOptions { apply, ..GcOptions::default() };
-                let report = with_progress(invocation, "checking", |kickoff| kickoff.gc(&options, &context))?;
-                Answer::new(&report, |report| describe(report, |entry| all || is_due(entry), invocation))
+                let options = GcOptions { apply, delete_later, ..GcOptions::default() };
+                let is_shown = |entry: &GcEntry| all || is_due(entry);
+                with_progress(invocation, "checking", |kickoff| kickoff.gc(&options, &context))
+                    .and_then(|report| Answer::new(&report, |report| describe(report, is_shown, invocation)))
             }
+        };
+        if removes {
+            upkeep::in_background(invocation);
         }
+        answer
     })
 }
 

@@ -11,10 +11,10 @@ use serde::Deserialize;
 
 use crate::{
     choices::{Again, until_ready},
+    describe_workspace::describe_workspace,
     input,
     invocation::Invocation,
     output::{Answer, tell},
-    start,
     threads::{self, Worktree},
     upkeep,
 };
@@ -62,7 +62,7 @@ fn create(name: &str, invocation: &Invocation) -> Result<Answer> {
     if !workspace.isolated {
         return Err(Error::invalid(format!("The thread {name:?} has moved to a checkout that is not its own.")));
     }
-    tell(&start::describe(&workspace, None));
+    tell(&describe_workspace(&workspace, None));
     upkeep::warm_in_background(invocation);
     Answer::path(&workspace, &workspace.path)
 }

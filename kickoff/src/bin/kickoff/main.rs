@@ -2,6 +2,7 @@
 
 mod approve;
 mod choices;
+mod describe_workspace;
 mod doctor;
 mod foreground;
 mod gc;
@@ -97,6 +98,8 @@ enum Command {
     Mcp,
     /// Set unreadable stored files aside
     Recover,
+    #[command(hide = true)]
+    Upkeep,
 }
 
 fn run(cli: Cli) -> Result<Answer> {
@@ -117,6 +120,7 @@ fn run(cli: Cli) -> Result<Answer> {
         Command::Settings(command) => settings::run(command, &invocation),
         Command::Prompt(command) => prompt::run(command, &invocation),
         Command::Library(command) => library::run(command, &invocation),
+        Command::Upkeep => upkeep::run(&invocation),
         Command::Mcp => mcp::run(&invocation),
         Command::Recover => {
             invocation.require_user("Setting stored files aside")?;

@@ -1,7 +1,7 @@
 //! Printing a result, for programs and for people.
 
 use std::{
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
     path::{Path, PathBuf},
     process::ExitStatus,
 };
@@ -47,7 +47,8 @@ impl Answer {
 
     /// For a result of which a script reads only the path.
     pub fn path<T: Serialize>(result: &T, path: &Path) -> Result<Self> {
-        Self::new(result, |_| path.display().to_string())
+        let path = path.to_string_lossy();
+        Self::styled(result, |_| if io::stdout().is_terminal() { printable(&path) } else { path.into_owned() })
     }
 
     pub fn exiting_with(self, code: i32) -> Self {
@@ -73,7 +74,7 @@ pub fn one_line(text: &str) -> String {
 /// Text that a person decides on: whole, with unseen characters spelt out, and each line behind a mark so that none
 /// can pass for Kickoff's own.
 pub fn quoted(text: &str) -> String {
-    let text = kickoff::prompt::reveal(text);
+    let text = printable(text);
     text.strip_suffix('\n')
         .unwrap_or(&text)
         .split('\n')

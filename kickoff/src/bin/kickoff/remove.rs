@@ -13,7 +13,7 @@ use crate::{
     list::label,
     output::{Answer, saved_files, tell},
     progress::with_progress,
-    shell,
+    shell, upkeep,
 };
 
 #[derive(Args)]
@@ -42,11 +42,14 @@ pub fn run(options: Remove, invocation: &Invocation) -> Result<Answer> {
             given.push(thread);
         }
     }
-    let how = RemoveOptions { force: options.force, skip_teardown: options.skip_teardown, ..RemoveOptions::default() };
+    let how =
+        RemoveOptions { force: options.force, skip_teardown: options.skip_teardown, delete_later: !invocation.json };
     let mut outcomes: Vec<_> = shell::from_outside(invocation, |invocation| {
-        with_progress(invocation, "removing", |kickoff| {
+        let outcomes = with_progress(invocation, "removing", |kickoff| {
             workspaces.iter().map(|it| kickoff.remove_with(&it.thread_id, &how, &invocation.context())).collect()
-        })
+        });
+        upkeep::in_background(invocation);
+        outcomes
     });
     for (outcome, thread) in outcomes.iter_mut().zip(given).filter(|_| !invocation.json) {
         if let Err(error) = outcome {

@@ -5,7 +5,7 @@ use std::{
     fs::File,
     io::{self, ErrorKind},
     path::Path,
-    process::{Command, ExitStatus},
+    process::ExitStatus,
 };
 
 use clap::{Args, ValueHint};
@@ -17,7 +17,7 @@ use kickoff::{
 use serde::Serialize;
 
 use crate::{
-    foreground, input,
+    approve, foreground, input,
     invocation::Invocation,
     output::{Answer, quoted, tell},
     progress::with_progress,
@@ -25,6 +25,8 @@ use crate::{
     start::{self, Options},
     threads, upkeep,
 };
+
+const KEYBOARD: &str = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
 
 #[derive(Args)]
 pub struct Run {
@@ -48,21 +50,29 @@ struct Ran {
 
 pub fn run(Run { options, prompt, command }: Run, invocation: &Invocation) -> Result<Answer> {
     let [program, arguments @ ..] = &command[..] else { return Err(Error::invalid("Name a command after `--`.")) };
-    let mut command = Command::new(program);
-    command.args(arguments);
-    let task = prompt.map(|text| read_task(text, &mut command)).transpose()?;
+    let reads_input = prompt.as_deref() == Some("-");
+    let task = if reads_input { Some(input::prompt(Path::new("-"))?) } else { prompt };
 
-    let (workspace, description) = start::start(options, invocation)?;
+    let (workspace, description) = start::start(options.named_by_branch(), invocation)?;
     let (kickoff, context) = (&invocation.kickoff, invocation.context());
     let hold = kickoff.hold(&workspace.thread_id, &context)?;
     // An archive that an earlier run left pending must not be carried out at the end of this one.
     kickoff.report_message(&workspace.thread_id)?;
+    let mut command = kickoff.agent_command(&workspace, program);
+    command.args(arguments);
+    // Standard input is used up, and the agent still needs the keyboard.
+    if reads_input && let Ok(terminal) = File::options().read(true).write(true).open(KEYBOARD) {
+        command.stdin(terminal);
+    }
     if invocation.json {
         command.stdout(io::stderr());
     } else {
         tell(&description);
     }
     if let Some(task) = task {
+        if invocation.can_ask() {
+            approve::ask_about_prompt(invocation)?;
+        }
         let prompt = kickoff.prefill(&task, &context)?.text;
         tell(&format!("Prompt:\n{}", quoted(&prompt)));
         // The agent would take it for an option.
@@ -72,10 +82,8 @@ pub fn run(Run { options, prompt, command }: Run, invocation: &Invocation) -> Re
         upkeep::warm_in_background(invocation);
     }
 
-    command.current_dir(&workspace.cwd).env("PWD", &workspace.cwd).env_remove(shell::CD_FILE);
-    command.env("T3CODE_THREAD_ID", &workspace.thread_id);
     // The agent's own calls of `kickoff` must find its thread.
-    command.env("KICKOFF_STATE_DIR", &invocation.state_dir);
+    command.env("KICKOFF_STATE_DIR", &invocation.state_dir).env_remove(shell::CD_FILE);
     let ended = foreground::run(&mut command);
     if let Err(error) = end_turn(invocation, &workspace, hold, ended.as_ref().ok()) {
         tell(&error.message);
@@ -94,18 +102,6 @@ pub fn run(Run { options, prompt, command }: Run, invocation: &Invocation) -> Re
             Ok(Answer::default().exiting_with(if cause.kind() == ErrorKind::NotFound { 127 } else { 126 }))
         }
     }
-}
-
-fn read_task(text: String, command: &mut Command) -> Result<String> {
-    if text != "-" {
-        return Ok(text);
-    }
-    // Standard input is used up, and the agent still needs the keyboard.
-    if let Ok(terminal) = File::options().read(true).write(true).open(if cfg!(windows) { "CONIN$" } else { "/dev/tty" })
-    {
-        command.stdin(terminal);
-    }
-    input::prompt(Path::new("-"))
 }
 
 /// Carries out a switch or an archive that the agent asked for.

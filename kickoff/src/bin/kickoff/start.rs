@@ -1,4 +1,4 @@
-//! `kickoff new`, `resume` and `warm`.
+//! `kickoff new`, `resume`, `adopt` and `warm`.
 
 use std::{
     cell::Cell,
@@ -9,17 +9,18 @@ use std::{
 use clap::{Args, Subcommand, ValueHint};
 use kickoff::{
     Error, Result,
-    protocol::{Draft, Freshness, Request, Strategy, Workspace},
+    protocol::{Draft, Request, Strategy, Workspace},
     workspace::{Warmed, WorkspaceSummary},
 };
 
 use crate::{
+    approve,
     choices::{Again, until_ready},
+    describe_workspace::describe_workspace,
     invocation::Invocation,
     output::Answer,
     progress::with_progress,
-    shell,
-    time::elapsed,
+    shell, upkeep,
 };
 
 #[derive(Subcommand)]
@@ -33,6 +34,14 @@ pub enum Command {
         /// Confirm a choice that the last failure offered
         #[arg(long, value_name = "TOKEN")]
         confirm: Option<String>,
+    },
+    /// Make a thread of a worktree that git or another tool made. Nothing in it is changed
+    Adopt {
+        #[arg(value_hint = ValueHint::DirPath)]
+        path: PathBuf,
+        /// The thread's id [default: a new one]
+        #[arg(long, value_name = "ID")]
+        thread: Option<String>,
     },
     /// Make a spare worktree, so that the next thread has only the remote to wait for
     Warm,
@@ -56,6 +65,10 @@ pub struct Options {
     #[arg(long, value_name = "PATH", value_hint = ValueHint::DirPath)]
     #[arg(conflicts_with_all = ["new_worktree", "base", "start_from_origin"])]
     worktree: Option<PathBuf>,
+    /// Work on a branch that exists here or on the remote, in a new worktree
+    #[arg(long, value_name = "BRANCH")]
+    #[arg(conflicts_with_all = ["checkout", "new_worktree", "worktree", "base", "start_from_origin", "branch"])]
+    on: Option<String>,
     /// Start from a branch, tag, commit, HEAD or refs/pull/N/head
     #[arg(long, value_name = "REF")]
     base: Option<String>,
@@ -77,11 +90,17 @@ pub struct Asked {
 }
 
 impl Options {
+    /// Without a name or an id, `--on BRANCH` stands for the thread on that branch, so that the same line resumes it.
+    pub fn named_by_branch(self) -> Self {
+        Self { name: self.name.or(self.on.clone().filter(|_| self.thread.is_none())), ..self }
+    }
+
     pub fn read(self, invocation: &Invocation) -> Result<Asked> {
         let Self { start_from_origin, .. } = self;
-        let strategy = match (self.base, self.worktree) {
-            (Some(base), _) => Some(Strategy::WorktreeFromRef { base, start_from_origin }),
-            (_, Some(path)) => Some(Strategy::ExistingWorktree { path }),
+        let strategy = match (self.base, self.worktree, self.on) {
+            (Some(base), ..) => Some(Strategy::WorktreeFromRef { base, start_from_origin }),
+            (_, Some(path), _) => Some(Strategy::ExistingWorktree { path }),
+            (.., Some(branch)) => Some(Strategy::ExistingBranch { branch }),
             _ if self.checkout => Some(Strategy::CurrentCheckout),
             _ => (self.new_worktree || start_from_origin).then_some(Strategy::FreshWorktree),
         };
@@ -111,7 +130,20 @@ impl Asked {
 
 pub fn run(command: Command, invocation: &Invocation) -> Result<Answer> {
     let (workspace, description) = match command {
-        Command::New(options) => start(options, invocation)?,
+        Command::New(options) => {
+            let started = start(options, invocation)?;
+            if started.0.isolated && !started.0.resumed {
+                upkeep::in_background(invocation);
+            }
+            started
+        }
+        Command::Adopt { path, thread } => {
+            let thread = thread.map(|id| invocation.own_or(id)).transpose()?;
+            let adopted = invocation.kickoff.adopt(thread.as_deref(), &path, &invocation.context())?;
+            let branch = adopted.branch.as_ref().map_or_else(String::new, |branch| format!("\nBranch: {branch}"));
+            let description = format!("Adopted: {}\nThread: {}{branch}", adopted.path.display(), adopted.thread_id);
+            (adopted, description)
+        }
         Command::Resume { thread, confirm } => resume(&invocation.thread_id(&thread)?, confirm, invocation)?,
         Command::Warm => return warm(invocation),
     };
@@ -126,6 +158,9 @@ pub fn start(options: Options, invocation: &Invocation) -> Result<(Workspace, St
             return Err(Error::invalid(format!("{thread:?} stands for a thread that exists, which takes no options.")));
         }
         return resume(&invocation.thread_id(thread)?, asked.request.confirm.clone(), invocation);
+    }
+    if invocation.can_ask() && asked.existing(invocation).is_none() {
+        approve::ask_about_suggestions(&asked.request, invocation)?;
     }
     let Asked { name, request } = asked;
     let again = if name.is_some() { Again::SameCommand } else { Again::WithThreadId };
@@ -143,7 +178,7 @@ pub fn start(options: Options, invocation: &Invocation) -> Result<(Workspace, St
         took.set(started.elapsed());
         outcome
     })?;
-    let description = describe(&workspace, Some(took.get()));
+    let description = describe_workspace(&workspace, Some(took.get()));
     Ok((workspace, description))
 }
 
@@ -151,7 +186,7 @@ fn resume(thread_id: &str, confirm: Option<String>, invocation: &Invocation) -> 
     let workspace = until_ready(invocation, confirm, &Again::SameCommand, |kickoff, next| {
         kickoff.resume(thread_id, next.confirm.as_deref(), &invocation.context())
     })?;
-    let description = describe(&workspace, None);
+    let description = describe_workspace(&workspace, None);
     Ok((workspace, description))
 }
 
@@ -163,23 +198,4 @@ fn warm(invocation: &Invocation) -> Result<Answer> {
             _ => "A spare is ready.".to_owned(),
         }),
     }
-}
-
-pub fn describe(workspace: &Workspace, took: Option<Duration>) -> String {
-    let mut lines = vec![format!("Ready:  {}", workspace.cwd.display()), format!("Thread: {}", workspace.thread_id)];
-    lines.extend(workspace.branch.iter().map(|branch| format!("Branch: {branch}")));
-    if let (Some(base), Some(sha)) = (&workspace.base_ref, &workspace.sha) {
-        let freshness = match workspace.freshness {
-            Freshness::LastKnown => "last known".to_owned(),
-            other => other.to_string(),
-        };
-        lines.push(format!("Commit: {sha:.10} ({base}, {freshness})\nSetup:  {}", workspace.setup));
-        let start = if workspace.warm { "warm" } else { "cold" };
-        lines.extend(took.map(|took| format!("Start:  {start}, {}", elapsed(took))));
-    }
-    if !workspace.isolated {
-        lines.push("Not isolated: this checkout is shared.".to_owned());
-    }
-    lines.extend(workspace.salvage.iter().map(|folder| format!("Saved files: {}", folder.display())));
-    lines.join("\n")
 }

@@ -6,20 +6,38 @@ use std::{
     thread,
 };
 
-use crate::{invocation::Invocation, shell};
+use kickoff::{Result, settings::Context};
 
-/// Makes the spare for the project's next thread.
+use crate::{invocation::Invocation, output::Answer, progress::with_progress, shell};
+
+/// The hidden subcommand that [`in_background`] starts.
+pub fn run(invocation: &Invocation) -> Result<Answer> {
+    // The project's folder may have been a worktree that was just removed.
+    let context = if invocation.project.is_dir() { invocation.context() } else { Context::default() };
+    Answer::new(&with_progress(invocation, "tidying up", |kickoff| kickoff.upkeep(&context))?, |_| String::new())
+}
+
+/// Replaces a spare that was used, and deletes the files of removed worktrees.
+pub fn in_background(invocation: &Invocation) {
+    start(invocation, "upkeep");
+}
+
+/// Makes the spare for the project's next thread, even if it never had one.
 pub fn warm_in_background(invocation: &Invocation) {
-    // A program that asked for JSON must find nothing running afterwards. A failure costs only speed.
+    start(invocation, "warm");
+}
+
+/// A program that asked for JSON must find nothing running afterwards. If this fails, a later call does the work.
+fn start(invocation: &Invocation, subcommand: &str) {
     if !invocation.json {
-        let _ = spawn(invocation, &["warm"]);
+        let _ = spawn(invocation, subcommand);
     }
 }
 
-fn spawn(invocation: &Invocation, arguments: &[&str]) -> io::Result<()> {
+fn spawn(invocation: &Invocation, subcommand: &str) -> io::Result<()> {
     let mut command = Command::new(env::current_exe()?);
     command.arg("--json").arg("--state-dir").arg(&invocation.state_dir).arg("--project").arg(&invocation.project);
-    command.args(arguments).env_remove("T3CODE_THREAD_ID").env_remove(shell::CD_FILE);
+    command.arg(subcommand).env_remove("T3CODE_THREAD_ID").env_remove(shell::CD_FILE);
     // A program that runs in a worktree keeps gc from removing it.
     command.current_dir(&invocation.state_dir);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());

@@ -19,7 +19,8 @@ fn enter_alone_starts_nothing() {
 
 #[test]
 fn setup_is_shown_whole_and_approved_in_place() {
-    let long = format!("echo installing # \u{202e}\u{200b} https://localhost/{}\ntouch ran", "x".repeat(3000));
+    let long =
+        format!("echo installing # \u{202e}\u{200b} https://me:secret@localhost/{}\ntouch ran", "x".repeat(3000));
     let w = without_spares(&[("t3.json", &project_file(&long))]);
     let mut terminal = Terminal::open(&w, "kickoff run -- ls");
     let question = terminal.shows("press Enter to stop:");
@@ -70,4 +71,29 @@ fn ctrl_c_ends_setup_and_asks_nothing() {
     terminal.shows("Cancelled");
     assert_eq!(terminal.exit_code(), 1);
     assert!(!is_alive(w.root.join("setup")) && !w.root.join("ran").exists());
+}
+
+#[test]
+fn a_suggestion_is_asked_about_until_it_is_decided() {
+    for (last_answer, files) in [("y\n", "conductor.json  installed"), ("n\n", "conductor.json\r\n")] {
+        let w = without_spares(&[("conductor.json", r#"{"scripts": {"setup": "touch installed"}}"#)]);
+        for (keys, shown) in [("\n", "Warning: Kickoff suggests"), (last_answer, files)] {
+            let mut terminal = Terminal::open(&w, "kickoff run -- env LC_ALL=C ls -T0");
+            assert!(terminal.shows("[y/N]").contains("(from conductor.json):\n  | touch installed\n"));
+            terminal.press(keys);
+            terminal.shows(shown);
+            assert_eq!(terminal.exit_code(), 0);
+        }
+        let mut terminal = Terminal::open(&w, "kickoff run -- env LC_ALL=C ls -T0");
+        assert!(!terminal.shows(files).contains("suggests"));
+    }
+}
+
+#[test]
+fn the_projects_prompt_is_asked_about_before_it_is_used() {
+    let w = without_spares(&[("t3.json", r#"{"kickoffPrompt": "Be brief."}"#)]);
+    let mut terminal = Terminal::open(&w, "kickoff run --prompt task -- printf '<%s>'");
+    assert!(terminal.shows("[y/N]").contains("  | Be brief.\n"));
+    terminal.press("y\n");
+    terminal.shows("<Be brief.\r\n\r\ntask>");
 }

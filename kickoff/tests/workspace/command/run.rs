@@ -160,7 +160,51 @@ fn the_next_run_is_warm_unless_a_program_asked_for_json() {
     w.json(&["--json", "run", "--", "true"]);
     assert_eq!(w.json(&["--json", "run", "--", "true"])["warm"], false);
     printed(&w, &["run", "--", "true"]);
-    until(|| w.json(&["list"])["spares"] != serde_json::json!([]));
-    w.json(&["warm"]);
+    until(|| w.json(&["plan"])["spareReady"] == true);
     assert_eq!(w.json(&["--json", "run", "--", "true"])["warm"], true);
+}
+
+#[test]
+fn each_thread_has_its_own_ports_and_repository() {
+    let w = without_spares(&[]);
+    let report = |name: &str| {
+        let mut run = w.command(&["run", name, "--", "sh", "-c", "git branch --show-current; echo $KICKOFF_PORT"]);
+        // As in a git alias or hook.
+        let output = String::from_utf8(run.env("GIT_DIR", w.project.join(".git")).output().unwrap().stdout).unwrap();
+        output.strip_prefix(name).unwrap_or_else(|| panic!("{output}")).trim().parse::<u16>().unwrap()
+    };
+    let (one, two) = (report("one"), report("two"));
+    assert!(one.abs_diff(two) >= 10 && report("one") == one, "{one} and {two}");
+}
+
+#[test]
+fn a_spare_that_new_used_is_replaced_in_the_background() {
+    let w = World::new();
+    w.json(&["warm"]);
+    assert!(printed(&w, &["new"]).contains(", warm\n"));
+    until(|| w.json(&["plan"])["spareReady"] == true);
+}
+
+#[test]
+fn the_same_line_starts_and_resumes_work_on_an_existing_branch() {
+    let w = without_spares(&[]);
+    let sha = w.push_to("refs/heads/feature", &[]);
+    let report = ["--", "sh", "-c", "git rev-parse HEAD; pwd"];
+    let first = printed(&w, &[&["run", "--on", "feature"], &report[..]].concat());
+    assert!(first.starts_with(&sha));
+    for again in [&["run", "--on", "feature"][..], &["run", "feature"]] {
+        assert_eq!(printed(&w, &[again, &report].concat()), first);
+    }
+    w.json(&["remove", "feature"]);
+    assert_eq!(w.json(&["new", "feature"])["resumed"], true);
+    assert_eq!(w.json(&["new", "other", "--on", "feature"])["error"]["code"], "InvalidInput");
+}
+
+#[test]
+fn an_adopted_worktree_goes_by_its_branch() {
+    let w = without_spares(&[]);
+    w.sh(&w.project, "git worktree add -q -b mine ../mine");
+    assert!(printed(&w, &["adopt", "../mine"]).starts_with("Adopted: "));
+    assert_eq!(printed(&w, &["run", "mine", "--", "pwd"]).trim_end(), w.root.join("mine").to_str().unwrap());
+    assert_eq!(w.json(&["remove", "../mine"])["branch"], "mine");
 }
