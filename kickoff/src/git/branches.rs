@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Git, Repo, Sha, fields};
-use crate::{Error, ErrorCode, Result};
+use crate::{ErrorCode, Result};
 
 impl Git {
     /// Points each ref at its commit. `note` goes into their reflogs.
@@ -39,7 +39,7 @@ impl Git {
         Ok(fields(&listing).filter_map(entry).collect())
     }
 
-    pub fn set_branch_config(&self, repo: &Repo, branch: &str, name: &str, value: &str) -> Result<(), Error> {
+    pub fn set_branch_config(&self, repo: &Repo, branch: &str, name: &str, value: &str) -> Result<()> {
         let set = self.in_repo(repo).args(["config", "--local", "--", &format!("branch.{branch}.{name}"), value]);
         set.succeed(ErrorCode::StorageFailed, "write git's config").map(drop)
     }

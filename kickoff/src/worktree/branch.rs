@@ -7,7 +7,10 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{SavedBranch, saved_branch::free_name};
+use super::{
+    SavedBranch,
+    saved_branch::{free_name, save_replaced_commits},
+};
 use crate::{
     Error, ErrorCode, Result,
     git::{Git, Registration, Repo, Sha},
@@ -112,6 +115,8 @@ impl ThreadBranch {
         let Some(name) = &self.name else { return Ok(()) };
         match name.tip(repo).filter(|tip| self.created_at(repo, name).as_ref() == Some(tip)) {
             Some(tip) => {
+                // Somebody may have committed, and gone back.
+                save_replaced_commits(git, repo, &name.to_ref(), &tip, tip.short())?;
                 git.delete_ref(repo, &name.to_ref(), &tip).map(|()| drop(git.delete_branch_config(repo, name.as_str())))
             }
             None => Ok(()),
@@ -132,23 +137,29 @@ pub(crate) fn check_branch_is_free(project: &ProjectContext, name: &str) -> Resu
     Ok(())
 }
 
-/// The checkout that has the branch checked out, or is rebasing it. git lets only one have a branch.
-pub(crate) fn checkout_of_branch(repo: &Repo, name: &BranchName) -> Result<Option<PathBuf>> {
-    let uses_branch = |git_dir: &Path| {
-        let is_rebased = |folder| {
-            fs::read_to_string(git_dir.join(folder).join("head-name")).is_ok_and(|it| it.trim_end() == name.to_ref())
-        };
-        Repo::branch_at(git_dir).as_deref() == Some(name.as_str())
-            || is_rebased("rebase-merge")
-            || is_rebased("rebase-apply")
+/// The git directories that have the branch checked out, or are rebasing or bisecting it.
+pub(crate) fn users_of_branch(repo: &Repo, name: &BranchName) -> Result<Vec<PathBuf>> {
+    let names_it = |file: &Path| {
+        fs::read_to_string(file).is_ok_and(|text| [name.as_str(), &name.to_ref()].contains(&text.trim_end()))
     };
-    if uses_branch(&repo.common_dir)
-        && let Some(main) = Repo::open(&repo.common_dir)?.checkout
-    {
-        return Ok(Some(main));
-    }
-    let linked = entries(&repo.common_dir.join("worktrees"))?.into_iter().find(|git_dir| uses_branch(git_dir));
-    Ok(linked.map(|git_dir| Registration { git_dir: git_dir.clone() }.checkout().unwrap_or(git_dir)))
+    let mut git_dirs = [vec![repo.common_dir.clone()], entries(&repo.common_dir.join("worktrees"))?].concat();
+    git_dirs.retain(|git_dir| {
+        Repo::branch_at(git_dir).as_deref() == Some(name.as_str())
+            || ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"]
+                .iter()
+                .any(|file| names_it(&git_dir.join(file)))
+    });
+    Ok(git_dirs)
+}
+
+/// The checkout that uses the branch. git lets only one have a branch.
+pub(crate) fn checkout_of_branch(repo: &Repo, name: &BranchName) -> Result<Option<PathBuf>> {
+    let checkout = |git_dir: PathBuf| match git_dir == repo.common_dir {
+        // A bare repository's HEAD checks nothing out.
+        true => Repo::open(&git_dir).map(|main| main.checkout).transpose(),
+        false => Some(Ok(Registration { git_dir: git_dir.clone() }.checkout().unwrap_or(git_dir))),
+    };
+    users_of_branch(repo, name)?.into_iter().find_map(checkout).transpose()
 }
 
 /// Refuses an existing branch that another checkout is on.

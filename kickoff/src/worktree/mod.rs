@@ -19,7 +19,7 @@ mod users;
 pub use self::programs::Program;
 pub(crate) use self::{
     advance::reusable_changes,
-    branch::{ThreadBranch, check_branch_is_free, check_branch_is_unused},
+    branch::{ThreadBranch, check_branch_is_free, check_branch_is_unused, users_of_branch},
     inspection::Inspection,
     landing::DefaultBranch,
     location::WorktreeLocation,
@@ -27,7 +27,7 @@ pub(crate) use self::{
     programs::Programs,
     removal::Removal,
     salvage::{BuildOutput, SALVAGE_FOLDER, Salvage, restore_submodules},
-    saved_branch::{SavedBranch, branches_by_creation_note, is_branch_in_use},
+    saved_branch::{SavedBranch, branches_by_creation_note},
     trash::{TRASH_FOLDER, Trash},
     unsaved_files::is_dirty,
     users::{USERS_FOLDER, WorktreeUsers, block_removal},

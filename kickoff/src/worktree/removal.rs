@@ -13,7 +13,7 @@ use crate::{
     Result,
     error::At,
     files::exists,
-    git::{Registration, Repo, Sha},
+    git::{Git, Registration, Repo, Sha},
     project::{ProjectContext, ProjectLocation},
     stamp,
 };
@@ -55,15 +55,10 @@ impl Name {
 }
 
 /// Gives each commit a ref under `refs/kickoff/salvage/FOLDER`, and answers with their names.
-pub(super) fn save_commits(
-    project: &ProjectContext,
-    repo: &Repo,
-    folder: &str,
-    commits: &[Sha],
-) -> Result<Vec<String>> {
+pub(super) fn save_commits(git: &Git, repo: &Repo, folder: &str, commits: &[Sha]) -> Result<Vec<String>> {
     let refs =
         Vec::from_iter(commits.iter().map(|sha| (format!("refs/kickoff/salvage/{folder}/{}", sha.short()), sha)));
-    project.git.set_refs(repo, &refs, "kickoff: saved from a removed worktree")?;
+    git.set_refs(repo, &refs, "kickoff: saved from a removed worktree")?;
     Ok(refs.into_iter().map(|(name, _)| name).collect())
 }
 
@@ -81,7 +76,7 @@ impl Removal {
             submodule_repositories: inspection.submodule_repositories,
             saved_refs: match inspection.commits.is_empty() {
                 true => Vec::new(),
-                false => save_commits(project, project.repo()?, &name, &inspection.commits)?,
+                false => save_commits(&project.git, project.repo()?, &name, &inspection.commits)?,
             },
             inspected_ns: inspection.began_ns.unwrap_or(0),
         })

@@ -1,19 +1,14 @@
 //! Taking a finished branch off the branch list, and putting it back.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    fs,
-    path::Path,
-};
+use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
 use super::{check_branch_is_free, removal::save_commits, unsaved_commits::commits_in_reflog};
 use crate::{
     Result,
-    git::{Repo, Sha},
+    git::{Git, Repo, Sha},
     project::{BranchName, ProjectContext},
-    state::entries,
     text::redact,
 };
 
@@ -44,19 +39,19 @@ pub(crate) fn branches_by_creation_note(repo: &Repo) -> Result<HashMap<String, B
     Ok(repo.refs_under("refs/heads/")?.iter().filter_map(with_note).collect())
 }
 
-/// Whether a worktree has the branch checked out, or is rebasing or bisecting it. `except` is a git directory.
-pub(crate) fn is_branch_in_use(repo: &Repo, name: &BranchName, except: Option<&Path>) -> Result<bool> {
-    let mut git_dirs = entries(&repo.common_dir.join("worktrees"))?;
-    git_dirs.push(repo.common_dir.clone());
-    let names_it = |file: &Path| {
-        fs::read_to_string(file).is_ok_and(|text| [name.as_str(), &name.to_ref()].contains(&text.trim_end()))
-    };
-    Ok(git_dirs.iter().filter(|git_dir| Some(git_dir.as_path()) != except).any(|git_dir| {
-        Repo::branch_at(git_dir).as_deref() == Some(name.as_str())
-            || ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"]
-                .iter()
-                .any(|file| names_it(&git_dir.join(file)))
-    }))
+/// Gives refs to the commits that only the reflog of `branch` has, before that branch is deleted.
+pub(super) fn save_replaced_commits(
+    git: &Git,
+    repo: &Repo,
+    branch: &str,
+    tip: &Sha,
+    folder: &str,
+) -> Result<Vec<String>> {
+    let mut replaced = repo.unreached_heads(&commits_in_reflog(repo, branch)?, std::slice::from_ref(tip))?;
+    if !replaced.is_empty() {
+        replaced = repo.unreached_heads(&replaced, &repo.tips(&["refs/"])?)?;
+    }
+    save_commits(git, repo, folder, &replaced)
 }
 
 impl SavedBranch {
@@ -73,13 +68,10 @@ impl SavedBranch {
     /// whose new refs it answers with.
     pub fn take_off_list(&self, project: &ProjectContext, tip: &Sha, worktree_name: &str) -> Result<Vec<String>> {
         let (repo, branch) = (project.repo()?, BranchName::new(&self.name).to_ref());
-        let mut replaced = repo.unreached_heads(&commits_in_reflog(repo, &branch)?, std::slice::from_ref(tip))?;
-        if !replaced.is_empty() {
-            replaced = repo.unreached_heads(&replaced, &repo.tips(&["refs/"])?)?;
-        }
+        let mut saved_refs = save_replaced_commits(&project.git, repo, &branch, tip, worktree_name)?;
         // A crash can leave both names.
-        replaced.extend(repo.commit_of(&self.saved_ref).filter(|earlier| earlier != tip));
-        let saved_refs = save_commits(project, repo, worktree_name, &replaced)?;
+        let earlier = Vec::from_iter(repo.commit_of(&self.saved_ref).filter(|earlier| earlier != tip));
+        saved_refs.extend(save_commits(&project.git, repo, worktree_name, &earlier)?);
         self.drop_ref(project)?;
         project.git.move_ref(repo, [&branch, &self.saved_ref], tip, "kickoff: taken off the branch list")?;
         // A later branch of this name would get its upstream. There may be no section, or the config may be locked.

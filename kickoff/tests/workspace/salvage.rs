@@ -144,3 +144,27 @@ fn an_attempt_goes_after_retention_and_a_thread_that_was_handed_out_never_does()
     assert_eq!(Vec::from_iter(w.kickoff.list(false).unwrap().workspaces.into_iter().map(|it| it.thread_id)), ["real"]);
     assert_eq!(w.footprint(), before);
 }
+
+#[test]
+fn a_commit_that_was_dropped_in_an_attempt_outlives_its_branch() {
+    let w = World::new();
+    w.set_setup(&["test -e fixed"]);
+    let error = w.fails(&w.request("t"), ErrorCode::SetupFailed);
+    let path = Path::new(error.detail["worktree"].as_str().unwrap());
+    let dropped = w.commit(path, &[("try", "x")]);
+    w.sh(path, "git reset -q --hard HEAD~");
+    w.starts_at(&w.request("t"), &w.push(&[("fixed", "")]));
+    assert!(w.sh(&w.project, "git rev-list --all").contains(&dropped));
+}
+
+#[test]
+fn salvage_inside_a_checkout_is_ignored_and_force_takes_no_other_threads_worktree() {
+    let w = World::with(&[(".gitignore", ".env\n")]);
+    let outer = w.start("outer").path;
+    w.sh(&outer, "git worktree add -q -b inner trees/inner; echo secret >trees/inner/.env");
+    w.kickoff.adopt(Some("inner"), &outer.join("trees/inner"), &w.context()).unwrap();
+    assert_eq!(reasons(&w.kickoff.force_remove("outer", &w.context()).unwrap_err()), [UsedByAnotherThread]);
+    w.sh(&outer, "echo draft >trees/inner/draft; sleep 0.02");
+    let salvage = w.kickoff.force_remove("inner", &w.context()).unwrap().salvage.unwrap();
+    assert_eq!((files(&w, &salvage), w.sh(&outer, "git status --porcelain")), (".env draft".into(), String::new()));
+}

@@ -9,7 +9,7 @@ use crate::{
     project::{BranchName, ProjectContext},
     thread::{LockedThread, OwnWorktree, ThreadRecord},
     workspace::KeepReasonKind,
-    worktree::{DefaultBranch, SavedBranch, branches_by_creation_note, is_branch_in_use},
+    worktree::{DefaultBranch, SavedBranch, branches_by_creation_note, users_of_branch},
 };
 
 /// One repository's branches by their creation note, read when they are first needed.
@@ -61,7 +61,7 @@ impl<'a> OwnBranches<'a> {
             Some(landing)
                 if !default.is_named(&name)
                     && !self.is_anothers(project, &name, worktree)
-                    && !is_branch_in_use(repo, &name, own_git_dir.as_deref())? =>
+                    && users_of_branch(repo, &name)?.iter().all(|user| Some(user) == own_git_dir.as_ref()) =>
             {
                 check_refs_are_unlocked(repo)?;
                 Ok(Some(FinishedBranch { name, tip, landed: landing.landed }))

@@ -22,8 +22,11 @@ use crate::{
     worktree::{SALVAGE_FOLDER, TRASH_FOLDER, Trash, USERS_FOLDER, WorktreeUsers},
 };
 
-/// A log that is younger may be of a worktree that was made after the records were read.
-const LOG_AGE: Duration = Duration::from_secs(3600);
+/// A file that is younger may belong to a call that began after the records were read.
+fn is_old(file: &Path) -> bool {
+    let modified = file.metadata().and_then(|file| file.modified());
+    modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > Duration::from_secs(3600)))
+}
 
 /// Clears the refs that killed fetches left.
 pub(super) fn clear_fetch_refs(project: &ProjectContext, options: &GcOptions) -> Result<Option<GcEntry>> {
@@ -136,6 +139,13 @@ fn delete_unused_files(kickoff: &Kickoff) -> Result<()> {
             |file: &PathBuf| file.extension().is_some_and(|it| it == "lock") && !exists(&file.with_extension(""));
         stale.extend(entries(&kickoff.own_path(folder))?.into_iter().filter(is_orphan));
     }
+    // There is one queue for each ref that was ever fetched. A fetch that finds a slot locked takes the next.
+    for queue in entries(&kickoff.own_path("exchanges"))? {
+        stale.extend(entries(&queue)?.into_iter().filter(|slot| slot.is_file() && is_old(slot)));
+        for ticket in entries(&queue.join("waiting"))?.iter().filter(|ticket| is_old(ticket)) {
+            let _ = fs::remove_file(ticket);
+        }
+    }
     let _probe = Lock::exclusive(&LockName::HoldProbe.path(kickoff))?;
     for file in stale {
         if let Some(lock) = Lock::try_exclusive(&file)? {
@@ -146,13 +156,9 @@ fn delete_unused_files(kickoff: &Kickoff) -> Result<()> {
     }
 
     for log in entries(&kickoff.own_path("logs"))? {
-        let is_old = log
-            .metadata()
-            .and_then(|log| log.modified())
-            .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > LOG_AGE));
         let name = log.file_name().unwrap_or_default().to_string_lossy();
         // A worktree has several files here, and its own name may have a dot in it.
-        if is_old && !name.match_indices('.').any(|(end, _)| worktree_names.contains(&name[..end])) {
+        if is_old(&log) && !name.match_indices('.').any(|(end, _)| worktree_names.contains(&name[..end])) {
             let _ = fs::remove_file(&log);
         }
     }
