@@ -11,6 +11,7 @@ mod walk;
 #[cfg_attr(not(target_os = "linux"), path = "no_watch.rs")]
 mod watch;
 
+pub use self::paths::real_path;
 pub(crate) use self::{
     contents::{content_digest, have_same_content},
     delete::{delete_folder, make_writable},

@@ -21,9 +21,17 @@ pub(crate) fn plain_name(text: &str) -> Option<String> {
     (!name.is_empty()).then_some(name)
 }
 
+/// A path with all links resolved, spelt as in Kickoff's answers.
+///
+/// On Windows, `std::fs::canonicalize` gives `\\?\C:\…` or `\\?\UNC\server\…`, which git and many programs that
+/// setup runs do not understand. This gives `C:\…` or `\\server\…`.
+pub fn real_path(path: impl AsRef<Path>) -> std::io::Result<PathBuf> {
+    dunce::canonicalize(path)
+}
+
 /// The real path of a folder that a caller named.
 pub(crate) fn real_folder(path: &Path) -> Result<PathBuf> {
-    let folder = dunce::canonicalize(path).ok().filter(|folder| folder.is_dir()).ok_or_else(|| {
+    let folder = real_path(path).ok().filter(|folder| folder.is_dir()).ok_or_else(|| {
         Error::new(ErrorCode::NotARepository, format!("There is no folder {}.", path.display())).with_path(path)
     })?;
     match folder.to_str() {

@@ -10,7 +10,7 @@ use super::{
     command::{option, retry_on_worktree_race},
     git_crypt, path_from,
 };
-use crate::{ErrorCode, Result, error::At};
+use crate::{ErrorCode, Result, error::At, files::real_path};
 
 /// The file that says whose worktree it is. It moves with the repository and goes with the registration.
 const OWNER_FILE: &str = "kickoff-owner";
@@ -25,7 +25,7 @@ fn pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
     let bytes = fs::read(file).ok()?;
     let target = file.with_file_name("").join(path_from(bytes.strip_prefix(prefix.as_bytes())?.trim_ascii_end()));
     // The target may be gone, so only the folders that exist can be made canonical.
-    target.ancestors().find_map(|known| Some(dunce::canonicalize(known).ok()?.join(target.strip_prefix(known).ok()?)))
+    target.ancestors().find_map(|known| Some(real_path(known).ok()?.join(target.strip_prefix(known).ok()?)))
 }
 
 impl Registration {

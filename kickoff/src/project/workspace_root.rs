@@ -2,7 +2,11 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::{Error, ErrorCode, Result, files::real_folder, git::Repo};
+use crate::{
+    Error, ErrorCode, Result,
+    files::{real_folder, real_path},
+    git::Repo,
+};
 
 /// Refuses a `workspaceRoot` inside `project`, if that is a repository: the command's project may be any folder.
 pub(crate) fn validate_workspace_root(root: &str, project: &Path) -> Result<()> {
@@ -21,7 +25,7 @@ pub(super) fn root_outside(setting: &str, repo: Option<&Repo>) -> Result<PathBuf
             root.pop();
         } else {
             root.push(part);
-            if let Some(real) = dunce::canonicalize(&root).ok().filter(|_| root.has_root()) {
+            if let Some(real) = real_path(&root).ok().filter(|_| root.has_root()) {
                 root = real;
             }
         }

@@ -10,7 +10,7 @@ use std::{
 
 use crate::{
     Error, ErrorCode, Result,
-    files::{Disposable, Patterns, Unreadable, content_digest, exists, make_writable, walk},
+    files::{Disposable, Patterns, Unreadable, content_digest, exists, make_writable, real_path, walk},
     project::ProjectContext,
     protocol::{Warning, WarningKind},
     read_text_file, stamp,
@@ -217,8 +217,8 @@ fn classify(checkout: &Path, entry: &DirEntry) -> Result<Option<PathBuf>, LeftOu
         let target = path.with_file_name("").join(target);
         // The last part stays as it is: that may be another link, or not exist.
         let real = match target.file_name() {
-            Some(name) => dunce::canonicalize(target.parent()?).ok()?.join(name),
-            None => dunce::canonicalize(&target).ok()?,
+            Some(name) => real_path(target.parent()?).ok()?.join(name),
+            None => real_path(&target).ok()?,
         };
         real.strip_prefix(checkout).ok().filter(|place| !place.starts_with(".git")).map(Path::to_owned)
     });

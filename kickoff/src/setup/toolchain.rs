@@ -6,7 +6,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{files::modified_ns, process::Environment, stamp};
+use crate::{
+    files::{modified_ns, real_path},
+    process::Environment,
+    stamp,
+};
 
 /// What package managers and their install scripts start, whatever the command says.
 const PROGRAMS: &str = "node npm pnpm yarn bun vp python python3 uv poetry ruby bundle php composer cc c++ make";
@@ -53,7 +57,7 @@ pub(super) fn digest(shell: &str, command: &str, environment: &Environment) -> S
 /// Where `PATH` really leads. Its text says less: some version managers give each terminal a link of its own.
 fn search_folders(environment: &Environment) -> impl Iterator<Item = PathBuf> {
     let (path, mut seen) = (environment.absolute_path_entries().unwrap_or_default(), BTreeSet::new());
-    let real: Vec<_> = std::env::split_paths(&path).filter_map(|folder| dunce::canonicalize(folder).ok()).collect();
+    let real: Vec<_> = std::env::split_paths(&path).filter_map(|folder| real_path(folder).ok()).collect();
     real.into_iter().filter(move |folder| {
         seen.insert(folder.clone()) && folder.read_dir().is_ok_and(|mut listing| listing.next().is_some())
     })
@@ -63,7 +67,7 @@ fn search_folders(environment: &Environment) -> impl Iterator<Item = PathBuf> {
 fn describe_program(name: &str, environment: &Environment) -> Option<OsString> {
     let program =
         if Path::new(name).is_absolute() { which::which(name).ok()? } else { environment.find_program(name)? };
-    let program = dunce::canonicalize(program).ok()?;
+    let program = real_path(program).ok()?;
     let file = program.metadata().ok()?;
     let mut description = program.into_os_string();
     description.push(format!(" {name} {} {}", file.len(), modified_ns(&file)));

@@ -39,6 +39,7 @@ pub use self::{
     warm::Upkeep,
 };
 pub use crate::{
+    files::real_path,
     git::Transport,
     protocol::{Decision, KeepReason, KeepReasonKind, ProjectFileItem, ProjectFileItemKind, ProjectFileReview},
     spare::Warmed,

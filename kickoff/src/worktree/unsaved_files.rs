@@ -6,7 +6,7 @@ use super::{Inspection, KeepReasonKind, folders::Folders};
 use crate::{
     Result,
     error::At,
-    files::{Disposable, exists, have_same_content, is_build_output},
+    files::{Disposable, exists, have_same_content, is_build_output, real_path},
     git::{Registration, Repo},
     parallel::in_parallel,
     project::ProjectContext,
@@ -166,8 +166,7 @@ impl Ignored<'_> {
     /// Whether the user's checkout has the same file at the same path.
     fn is_copy(&self, path: &Path) -> bool {
         // A link in the user's checkout may lead to this very file, which is then no copy of anything.
-        let is_elsewhere =
-            |original: &Path| dunce::canonicalize(original).is_ok_and(|real| !real.starts_with(self.root));
+        let is_elsewhere = |original: &Path| real_path(original).is_ok_and(|real| !real.starts_with(self.root));
         let original = self.checkout.map(|checkout| checkout.join(path));
         original.is_some_and(|original| have_same_content(&original, &self.root.join(path)) && is_elsewhere(&original))
     }

@@ -6,6 +6,7 @@ use clap::Subcommand;
 use kickoff::{
     Error, Result,
     protocol::{Request, Strategy},
+    workspace::real_path,
 };
 use serde::Deserialize;
 
@@ -40,7 +41,7 @@ pub fn run(Command::Claude: Command, invocation: &Invocation) -> Result<Answer> 
         }
         Event::WorktreeRemove { worktree_path } => {
             let workspace = invocation.find(&worktree_path.to_string_lossy())?;
-            if workspace.path != dunce::canonicalize(&worktree_path).unwrap_or(worktree_path.clone()) {
+            if workspace.path != real_path(&worktree_path).unwrap_or(worktree_path.clone()) {
                 return Err(Error::invalid(format!("{} is no worktree of Kickoff's.", worktree_path.display())));
             }
             // Released too, so that gc takes the branch if nothing was committed to it.

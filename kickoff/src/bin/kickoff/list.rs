@@ -6,7 +6,7 @@ use clap::Args;
 use kickoff::{
     Result,
     protocol::WorkspaceState,
-    workspace::{ListOptions, Listing, WorkspaceSummary},
+    workspace::{ListOptions, Listing, WorkspaceSummary, real_path},
 };
 use unicode_width::UnicodeWidthStr;
 
@@ -83,7 +83,7 @@ fn no_thread(invocation: &Invocation) -> &'static str {
 
 /// A column with no values is left out.
 fn table(workspaces: &[&WorkspaceSummary], scope: Scope) -> Vec<String> {
-    let here = env::current_dir().and_then(dunce::canonicalize).unwrap_or_default();
+    let here = env::current_dir().and_then(real_path).unwrap_or_default();
     let marked =
         |it: &WorkspaceSummary| format!("{} {}", if here.starts_with(&it.path) { '*' } else { ' ' }, label(it));
     let columns: [(&str, &dyn Fn(&WorkspaceSummary) -> Option<String>); 7] = [

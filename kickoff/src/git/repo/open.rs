@@ -14,6 +14,7 @@ use super::Repo;
 use crate::{
     Error, ErrorCode, Result,
     error::At,
+    files::real_path,
     git::{Registration, path_from},
     state::entries,
 };
@@ -33,13 +34,13 @@ struct Location {
 impl Repo {
     /// The repository that `folder` is in. Links in `folder` should be left as the user gave them.
     pub fn discover(folder: &Path) -> Result<Self> {
-        let real = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
+        let real = real_path(folder).unwrap_or_else(|_| folder.to_owned());
         let mut repo = Self::open_with(&real, RepositoryOpenFlags::empty())?;
         // Like git, take the current directory as the shell spells it.
         let relative = std::env::current_dir().ok().and_then(|current| folder.strip_prefix(current).ok());
         let in_shell = std::env::var_os("PWD").map(|shell| Path::new(&shell).join(relative.unwrap_or(folder)));
         let spellings = in_shell.into_iter().chain(std::path::absolute(folder));
-        let leads_to = |path: &Path, real: &Path| dunce::canonicalize(path).is_ok_and(|found| found == real);
+        let leads_to = |path: &Path, real: &Path| real_path(path).is_ok_and(|found| found == real);
         if let Some(given) = spellings.filter(|path| path.is_absolute()).find(|path| leads_to(path, &real))
             && let Some(root) = given.ancestors().find(|ancestor| leads_to(ancestor, repo.root()))
         {
@@ -74,7 +75,7 @@ impl Repo {
                 (inner, location, None)
             }
         };
-        let real = |path: &Path| dunce::canonicalize(path).at(path);
+        let real = |path: &Path| real_path(path).at(path);
         let (git_dir, checkout) = (real(&location.git_dir)?, location.checkout.and_then(|root| real(&root).ok()));
         Ok(Self {
             common_dir: real(inner.commondir())?,
@@ -167,7 +168,7 @@ fn stand_in_for(git_dir: &Path) -> io::Result<TempDir> {
 
     let common_dir = fs::read(git_dir.join("commondir")).ok().map(|path| path_from(path.trim_ascii_end()));
     let own_folders: &[&str] = if common_dir.is_some() { &["logs", "refs", "reftable"] } else { &["logs/HEAD"] };
-    let common_dir = dunce::canonicalize(git_dir.join(common_dir.unwrap_or_default()))?;
+    let common_dir = real_path(git_dir.join(common_dir.unwrap_or_default()))?;
     fs::write(stand_in.path().join("commondir"), common_dir.as_os_str().as_encoded_bytes())?;
 
     let is_ref_like = |name: &str| name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');

@@ -8,7 +8,11 @@ use std::{
 };
 
 use clap::{Subcommand, ValueEnum};
-use kickoff::{Error, ErrorCode, Result, protocol::WorkspaceState, workspace::WorkspaceSummary};
+use kickoff::{
+    Error, ErrorCode, Result,
+    protocol::WorkspaceState,
+    workspace::{WorkspaceSummary, real_path},
+};
 use serde_json::json;
 
 pub use self::completion::{answer_completion, existing_threads, threads};
@@ -106,7 +110,7 @@ pub fn from_outside<T>(invocation: &Invocation, call: impl FnOnce(&Invocation) -
     };
     let (before, project) = (env::current_dir().unwrap_or_default(), project_of(&current));
     let _ = env::set_current_dir(&project);
-    let is_inside = dunce::canonicalize(&invocation.project).is_ok_and(|it| it.starts_with(&current.path));
+    let is_inside = real_path(&invocation.project).is_ok_and(|it| it.starts_with(&current.path));
     let outcome = call(&invocation.in_folder(if is_inside { project.clone() } else { invocation.project.clone() }));
     if !before.is_dir() && change_folder(&project).is_err() && !invocation.json {
         let cd = shell_line(["cd", &project.to_string_lossy()]);
