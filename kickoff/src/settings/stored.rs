@@ -113,6 +113,8 @@ pub(crate) struct ProjectLayers {
     pub id: Option<String>,
     /// The same for the folders above it, nearest first.
     pub parents: Vec<String>,
+    /// The `setup` and `teardown` of a folder above, where they apply.
+    pub steps_from_above: JsonObject,
     pub project_file: JsonObject,
 }
 
@@ -221,6 +223,9 @@ impl StoredScopes<'_> {
         }
         if let Some(own) = &mut view.layers.project {
             self.inherit(own, &project.parents)?;
+            for (key, steps) in project.steps_from_above {
+                own.entry(key).or_insert(steps);
+            }
         }
         Ok(view)
     }

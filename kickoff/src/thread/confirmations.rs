@@ -12,6 +12,8 @@ pub(crate) struct Confirmations {
     pub base: Option<Base>,
     pub current_checkout: bool,
     pub skip_setup: bool,
+    /// Setup was skipped after the `post-checkout` hook had failed, so a worktree that replaces that one skips it too.
+    pub skip_hook: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skip_submodules: Option<SkippedSubmodules>,
     /// The id to approve for the project's own folder, in an offer that Kickoff 0.1 stored.

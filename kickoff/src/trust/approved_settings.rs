@@ -3,7 +3,9 @@
 use super::file_items::file_layer;
 use crate::{
     Error, JsonObject, Kickoff, Result,
-    project::{CommitFolder, IfMissing, Project, ProjectContext, ProjectFile, known_default_commit},
+    project::{
+        BranchName, CommitFolder, IfMissing, Project, ProjectContext, ProjectFile, known_default_commit, remote_name,
+    },
     protocol::{Draft, Strategy},
     settings::{Context, ProjectLayers, Source},
 };
@@ -23,8 +25,34 @@ pub(crate) fn project_layers(kickoff: &Kickoff, context: &Context) -> Result<Pro
     let layers = project.location.layers();
     // A bad setting must not stand in the way of the call that corrects it.
     let project = ProjectContext::new(kickoff, project, context.layers.as_ref());
-    let project_file = project.map_or_else(|_| Ok(JsonObject::new()), |project| known_file_layer(&project))?;
-    Ok(ProjectLayers { project_file, ..layers })
+    let Ok(project) = project else { return Ok(layers) };
+    Ok(ProjectLayers {
+        project_file: known_file_layer(&project)?,
+        steps_from_above: steps_from_above(&project),
+        ..layers
+    })
+}
+
+/// The user's `setup` and `teardown` that a subfolder takes from above: none from beyond the nearest folder with any setup.
+fn steps_from_above(project: &ProjectContext) -> JsonObject {
+    let (own, mut found) = (project.location.subfolder.as_path(), JsonObject::new());
+    let commit = own.parent().and_then(|_| known_default_commit(project).ok()?);
+    for path in own.ancestors() {
+        let steps = |key| project.own_steps(key, path).ok().flatten();
+        for key in ["setup", "teardown"].into_iter().filter(|_| path != own) {
+            if let Some(steps) = steps(key) {
+                found.entry(key).or_insert_with(|| serde_json::json!(steps));
+            }
+        }
+        let file = |commit| {
+            ProjectFile::read(&CommitFolder::of(project, commit, IfMissing::Fail).upwards().find(|it| it.path == path)?)
+                .ok()
+        };
+        if steps("setup").is_some() || commit.as_ref().and_then(file).is_some_and(|file| file.setup.is_some()) {
+            break;
+        }
+    }
+    found
 }
 
 /// Where a draft would work, and which layer says so.
@@ -33,7 +61,15 @@ pub(crate) fn resolve_strategy(project: &ProjectContext, draft: Option<&Draft>) 
     if setting.source == Source::Default {
         setting = project.setting_with("workspaceStrategy", known_file_layer(project)?, draft)?;
     }
-    let strategy: Strategy = serde_json::from_value(setting.value).map_err(Error::invalid)?;
+    let mut strategy: Strategy = serde_json::from_value(setting.value).map_err(Error::invalid)?;
+    if let (Strategy::ExistingBranch { branch }, Ok(repo), Ok(remote)) =
+        (&mut strategy, project.repo(), remote_name(project))
+        && let Some(short) = branch.strip_prefix(&format!("{remote}/"))
+        && BranchName::new(&*branch).tip(repo).is_none()
+    {
+        // People call the remote's branch `x` by the name `origin/x`.
+        *branch = short.to_owned();
+    }
     if !strategy.is_isolated() && draft.is_some_and(|draft| draft.branch.is_some()) {
         return Err(Error::invalid("Only a new worktree gets a branch. Kickoff leaves a shared checkout as it is."));
     }

@@ -4,12 +4,13 @@ use super::{plan_setup::add_setup, prepare::Situation};
 use crate::{
     Error, ErrorCode, Kickoff, Result,
     project::{
-        BaseSource, FetchAhead, Project, ProjectContext, known_default_branch, known_default_commit, last_known_base,
-        resolve_source,
+        BaseSource, BranchName, FetchAhead, Project, ProjectContext, known_default_branch, known_default_commit,
+        last_known_base, resolve_source,
     },
     protocol::{Blocker, Plan, Request, Strategy, Warning, WarningKind},
+    thread::Thread,
     trust::resolve_strategy,
-    worktree::check_branch_is_free,
+    worktree::{check_branch_is_free, check_branch_is_unused},
 };
 
 /// Local commits are counted no further than this.
@@ -43,9 +44,22 @@ impl Kickoff {
                 planner.warn(WarningKind::NotIsolated, "The agent shares this checkout with whoever else uses it.");
                 planner.check(project.location.checkout_at(path));
             }
-            _ => planner.worktree(request.draft.as_ref().and_then(|draft| draft.branch.as_deref()))?,
+            _ => planner.worktree(request)?,
         }
         Ok(planner.plan)
+    }
+}
+
+/// The thread's own branch is no obstacle: a send runs on in its worktree, or replaces that.
+fn check_branch(project: &ProjectContext, strategy: &Strategy, request: &Request) -> Result<()> {
+    let record = request.thread_id.as_deref().map(|id| Thread::new(project.kickoff, id)?.read()).transpose()?;
+    let own = record.as_ref().and_then(|record| record.worktree()?.branch.name.as_ref()).map(BranchName::as_str);
+    match (strategy, request.draft.as_ref().and_then(|draft| draft.branch.as_deref())) {
+        (Strategy::ExistingBranch { branch }, _) if own != Some(branch) => {
+            check_branch_is_unused(project.repo()?, &BranchName::new(branch))
+        }
+        (_, Some(name)) if own != Some(name) => check_branch_is_free(project, name),
+        _ => Ok(()),
     }
 }
 
@@ -56,12 +70,12 @@ struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    fn worktree(&mut self, branch: Option<&str>) -> Result<()> {
+    fn worktree(&mut self, request: &Request) -> Result<()> {
         let project = self.project;
         self.check(project.git.check_usable(project.repo().ok()));
         let Some(repo) = self.check(project.repo()) else { return Ok(()) };
         self.check(project.workspace_root());
-        branch.map(|name| self.check(check_branch_is_free(project, name)));
+        self.check(check_branch(project, self.strategy, request));
         let Some(source) = self.check(resolve_source(project, self.strategy)) else { return Ok(()) };
 
         if let (Strategy::FreshWorktree, BaseSource::Remote { remote, .. }) = (self.strategy, &source) {
@@ -102,7 +116,7 @@ impl<'a> Planner<'a> {
                 self.warn(WarningKind::LocalCommitsLeftOut, &message);
             }
         }
-        for (error, request) in add_setup(project, &known.sha, &mut self.plan)? {
+        for (error, request) in add_setup(project, &known, &mut self.plan)? {
             self.block(error, Situation { approval_request: request.as_ref(), ..self.situation() });
         }
         Ok(())

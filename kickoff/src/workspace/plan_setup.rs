@@ -2,14 +2,16 @@
 
 use std::path::Path;
 
+use super::prepare::plan_for_stranger;
 use crate::{
     Error, Result,
-    git::Sha,
+    project::Base,
     project::{IfMissing, ProjectContext},
     protocol::{Plan, PlannedStep},
     setup::{ApprovalRequest, IncludedFiles, ProjectSetup, SetupPlan, Step},
     spare::{Advance, SpareRecord, Target},
     text::redact,
+    trust::{Approvals, is_strangers_commit},
 };
 
 /// A plan names so many of the files that will be copied.
@@ -18,8 +20,9 @@ const MOST_COPIES: usize = 1000;
 /// What would stop a send, and what an approval would cover.
 pub(super) type Stop = (Error, Option<ApprovalRequest>);
 
-pub(super) fn add_setup(project: &ProjectContext, sha: &Sha, plan: &mut Plan) -> Result<Vec<Stop>> {
-    let found = match ProjectSetup::read(project, sha, IfMissing::Fail) {
+pub(super) fn add_setup(project: &ProjectContext, base: &Base, plan: &mut Plan) -> Result<Vec<Stop>> {
+    let sha = &base.sha;
+    let mut found = match ProjectSetup::read(project, sha, IfMissing::Fail) {
         // A partial clone lacks a file of the commit, and a plan fetches nothing.
         Err(error)
             if error
@@ -32,7 +35,14 @@ pub(super) fn add_setup(project: &ProjectContext, sha: &Sha, plan: &mut Plan) ->
         }
         found => found?,
     };
-    let setup = SetupPlan::new(project, sha, &found)?;
+    let setup = if is_strangers_commit(project, base, &Approvals::of(project)?)? {
+        // A broken `.worktreeinclude` is a blocker of its own, below.
+        plan_for_stranger(project, base, &mut found, |patterns| {
+            Ok(IncludedFiles::find(project, patterns).map_or(0, |it| it.paths.len()))
+        })?
+    } else {
+        SetupPlan::new(project, sha, &found)?
+    };
     let mut stops: Vec<Stop> = found.broken.iter().map(|error| (error.clone(), None)).collect();
     stops.extend(setup.undecided.iter().map(|request| (request.error(), Some(request.clone()))));
 

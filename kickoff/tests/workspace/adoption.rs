@@ -113,6 +113,8 @@ fn a_branch_of_the_remote_is_fetched_and_tracked_and_a_failed_attempt_leaves_not
     let workspace = w.starts_at(&on(&w, "u", "feature"), &w.push_to("refs/heads/feature", &[("fixed", "")]));
     assert_eq!(w.sh(&workspace.path, "git rev-parse --abbrev-ref HEAD @{upstream}"), "feature\norigin/feature");
     w.starts_nothing(&on(&w, "v", "absent"), RefNotFound);
+    let other = w.push_to("refs/heads/other", &[]);
+    assert_eq!(w.starts_at(&on(&w, "v", "origin/other"), &other).branch.unwrap(), "other");
 }
 
 #[test]
@@ -128,6 +130,7 @@ fn a_local_branch_is_used_as_it_is_by_one_worktree_and_is_never_deleted() {
     w.set_setup(&[]);
     assert_eq!(w.starts_at(&on(&w, "t", "local"), &sha).kind, WorkspaceKind::ExistingBranch);
     for taken in ["local", "main"] {
+        assert_eq!(w.kickoff.plan(&on(&w, "u", taken)).unwrap().blockers[0].code, BranchExists);
         w.starts_nothing(&on(&w, "u", taken), BranchExists);
     }
     w.kickoff.release("t").unwrap();

@@ -188,3 +188,32 @@ fn a_torn_down_workspace_is_set_up_again_wherever_its_head_is() {
     assert_eq!(w.kickoff.resume("t", None, &w.context()).unwrap().branch.as_deref(), Some("other"));
     assert!(path.join("db").exists());
 }
+
+#[test]
+fn a_failed_hook_stays_skipped_in_the_worktree_that_replaces_the_attempt() {
+    let w = World::new();
+    w.hook("false");
+    let skip = token(&w.fails(&w.request("t").branch("first"), SetupFailed), ChoiceKind::SkipSetup);
+    w.starts_at(&w.request("t").branch("second").confirm(skip), &w.push(&[]));
+}
+
+#[test]
+fn an_attempts_own_branch_blocks_only_the_plans_of_other_threads() {
+    let w = failing();
+    w.fails(&w.request("t").branch("mine"), SetupFailed);
+    let blockers = |thread| w.kickoff.plan(&w.request(thread).branch("mine")).unwrap().blockers.len();
+    assert_eq!([blockers("t"), blockers("other")], [0, 1]);
+}
+
+#[test]
+fn a_teardown_that_outlives_a_killed_removal_is_ended_before_setup_runs_again() {
+    let w = World::new();
+    w.set_setup(&["true"]);
+    w.set("teardown", "echo $$ > \"$ROOT/teardown\"; sleep 60");
+    w.start("t");
+    let mut removal = w.spawn(&["remove", "t"]);
+    until(|| has_line(w.root.join("teardown")));
+    removal.kill().and_then(|()| removal.wait()).unwrap();
+    w.kickoff.resume("t", None, &w.context()).unwrap();
+    assert!(!is_alive(w.root.join("teardown")));
+}

@@ -83,3 +83,11 @@ fn a_subfolder_inherits_each_setting_from_the_nearest_folder_but_never_the_strat
     let unset = w.kickoff.change_setting(&SettingChange::unset("branchPrefix", Scope::Project), &apps).unwrap();
     assert_eq!(unset.resolved.value, "root/");
 }
+
+#[test]
+fn a_subfolder_shows_the_setup_that_it_would_run() {
+    let w = World::with(&[("plain/x", ""), ("own/t3.json", &project_file("make"))]);
+    w.set("setup", "npm ci");
+    assert_eq!(value(&w, "project/plain", "setup")[0]["command"], "npm ci");
+    assert_eq!(value(&w, "project/own", "setup"), Json::Null);
+}

@@ -49,6 +49,7 @@ fn branches_from_before_the_repository_kept_a_list_do_not_vouch_either() {
         let (mut w, _) = skipped();
         w.sh(&w.project, &format!("rm -r .git/kickoff; {script}"));
         use_second_state_directory(&mut w);
+        assert_eq!(w.kickoff.plan(&w.request_from("u", "look")).unwrap().blockers[0].code, SetupNotApproved);
         w.fails(&w.request_from("u", "look"), SetupNotApproved);
     }
 }

@@ -3,6 +3,7 @@
 use super::Preparation;
 use crate::{
     Error, ErrorCode, Result,
+    project::ProjectContext,
     project::{Base, IfMissing},
     protocol::{Decision, SetupOutcome},
     setup::{ApprovalRequest, ProjectSetup, SetupPlan, wants_submodules},
@@ -20,18 +21,13 @@ pub(super) fn approved_plan(job: &Preparation, base: &Base) -> Result<SetupPlan>
         let message = format!("The project's folder `{folder}` is not in {} ({}).", base.name, sha.short());
         return Err(Error::new(ErrorCode::CheckoutFailed, message));
     }
-    let approvals = Approvals::of(project)?;
-    let is_strangers = is_strangers_commit(project, base, &approvals)?;
-    if is_strangers {
+    let is_strangers = is_strangers_commit(project, base, &Approvals::of(project)?)?;
+    let plan = if is_strangers {
         mark_stranger(project, sha)?;
-        // Approval of the commit covers its command, for that commit alone.
-        found.assume_approved();
-    }
-    let mut plan = SetupPlan::new(project, sha, &found)?;
-    let id = commit_approval_id(sha);
-    if is_strangers && approvals.decision(&id) != Some(Decision::Approved) {
-        plan = plan_for_stranger(job, plan, id, base)?;
-    }
+        plan_for_stranger(project, base, &mut found, |patterns| Ok(job.included(patterns)?.paths.len()))?
+    } else {
+        SetupPlan::new(project, sha, &found)?
+    };
     match plan.undecided.clone() {
         _ if job.confirmed.skip_setup => Ok(plan.without_setup()),
         Some(request) => Err(job.approval_request.get_or_init(|| request).error()),
@@ -39,9 +35,21 @@ pub(super) fn approved_plan(job: &Preparation, base: &Base) -> Result<SetupPlan>
     }
 }
 
-fn plan_for_stranger(job: &Preparation, plan: SetupPlan, id: String, base: &Base) -> Result<SetupPlan> {
-    let (project, sha) = (job.project, &base.sha);
-    let copies = job.included(&plan.include)?.paths.len();
+/// The plan for a stranger's commit. `count_copies` says how many files some suggested patterns would copy.
+pub(crate) fn plan_for_stranger(
+    project: &ProjectContext,
+    base: &Base,
+    found: &mut ProjectSetup,
+    count_copies: impl Fn(&[String]) -> Result<usize>,
+) -> Result<SetupPlan> {
+    let (sha, id) = (&base.sha, commit_approval_id(&base.sha));
+    // Approval of the commit covers its command, for that commit alone.
+    found.assume_approved();
+    let plan = SetupPlan::new(project, sha, found)?;
+    if Approvals::of(project)?.decision(&id) == Some(Decision::Approved) {
+        return Ok(plan);
+    }
+    let copies = count_copies(&plan.include)?;
     let filters = project.git_config()?.filters_that_run_files_of(project.repo()?, sha);
     let exposure = [
         filters.first().map(|name| format!("run a file of it through your filter `{name}`")),

@@ -79,7 +79,10 @@ impl Situation<'_> {
                 confirmed.base = Some(base);
             }
             ChoiceKind::UseCurrentCheckout if may_move || is_lost => confirmed.current_checkout = true,
-            ChoiceKind::SkipSetup => confirmed.skip_setup = true,
+            ChoiceKind::SkipSetup => {
+                confirmed.skip_setup = true;
+                confirmed.skip_hook |= error.detail.get("step").is_some_and(|step| step == "post-checkout");
+            }
             ChoiceKind::SkipSubmodules => {
                 confirmed.skip_submodules = Some(SkippedSubmodules::after(confirmed.skip_submodules, error));
             }

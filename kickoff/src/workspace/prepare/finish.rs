@@ -22,7 +22,7 @@ pub(super) fn finish(job: &Preparation, mut worktree: OwnWorktree, plan: &SetupP
     let (mut set_up, mut outcome) = (SetUp::new(job, plan, &location, &worktree)?, plan.outcome);
 
     if !plan.untrusted && !worktree.has_done(&StepKey::hook()) && job.project.git_config()?.has_post_checkout() {
-        if job.confirmed.skip_setup && !is_new {
+        if job.confirmed.skip_hook || (job.confirmed.skip_setup && !is_new) {
             outcome = SetupOutcome::Skipped;
         } else {
             set_up.run_hook(&mut worktree, &start)?;

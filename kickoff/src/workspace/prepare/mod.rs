@@ -15,6 +15,7 @@ mod submodules;
 
 use self::preparation::Preparation;
 pub(super) use self::{
+    approval::plan_for_stranger,
     choices::Situation,
     report::{as_resumed, describe},
 };

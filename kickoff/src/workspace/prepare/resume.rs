@@ -20,7 +20,7 @@ use crate::{
     project::{Base, ProjectContext},
     protocol::{Freshness, Stage, Strategy, Workspace},
     settings::Context,
-    setup::Ports,
+    setup::{Ports, StepKey},
     thread::{
         Confirmations, DeletedBranch, Event, Intent, LockedThread, OwnWorktree, Thread, clear_registration,
         finish_removal, locate_project, repair_worktree, undo_half_written,
@@ -94,6 +94,12 @@ pub(super) fn resume_own(job: &Preparation, mut worktree: OwnWorktree) -> Result
         }
         Presence::Present => {
             end_tagged(&worktree.step_tag());
+            if worktree.setup().is_some()
+                && worktree.done.iter().all(|key| [StepKey::hook(), StepKey::files()].contains(key))
+            {
+                // All of setup runs again. A teardown that outlived its removal must not run beside it, nor old servers.
+                worktree.location.script_runner(project).process_groups().end();
+            }
             let base = worktree.base.clone().ok_or_else(|| thread.no_workspace())?;
             let plan = approved_plan(job, &Base { vouched: !worktree.untrusted, ..base })?;
             if worktree.untrusted && !job.confirmed.skip_setup {
