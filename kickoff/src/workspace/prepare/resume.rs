@@ -57,7 +57,7 @@ pub(super) fn resume(
         let same_project =
             own.id() == other.id() && (intent.strategy != Strategy::CurrentCheckout || own.folder == other.folder);
         if !same_project || !intent.agrees(asked) {
-            let difference = if same_project { "from another draft" } else { "in another project" };
+            let difference = if same_project { "made with other options" } else { "in another project" };
             let path = record.path().unwrap_or(&own.folder).display();
             let message = format!("The thread {:?} already has a workspace, {difference}: {path}.", thread.id.as_str());
             return Err(Error::new(ErrorCode::Conflict, message).with("kind", record.kind().to_string()));
