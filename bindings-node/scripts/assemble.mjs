@@ -1,7 +1,8 @@
 // node scripts/assemble.mjs BINARIES OUT: packs a release, which is one package for each binary and a main one with none.
+// BINARIES has each platform's addon and command: kickoff.PLATFORM.node and kickoff.PLATFORM.command.
 
-import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { execSync } from "node:child_process";
+import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { NapiCli } from "@napi-rs/cli";
@@ -12,10 +13,19 @@ if (!binaries || !out) throw new Error("Give the folder of the binaries, and one
 const { scripts: _, devDependencies: __, ...main } = JSON.parse(readFileSync(join(source, "package.json"), "utf8"));
 const folders = join(out, "folders");
 
-/** @param {string} folder */
-function pack(folder) {
+// npm's provenance must name the repository that the workflow runs in.
+const { GITHUB_SERVER_URL: server, GITHUB_REPOSITORY: name } = process.env;
+const origin = server && name ? { repository: { type: "git", url: `git+${server}/${name}.git` } } : {};
+
+/**
+ * @param {string} folder
+ * @param {object} manifest
+ */
+function pack(folder, manifest) {
+  writeFileSync(join(folder, "package.json"), JSON.stringify({ ...manifest, ...origin }, null, 2));
   cpSync(join(source, "../LICENSE"), join(folder, "LICENSE"));
-  execFileSync("npm", ["pack", folder], { cwd: out, stdio: "inherit" });
+  // Through a shell, since on Windows npm is a batch file.
+  execSync("npm pack --pack-destination ../..", { cwd: folder, stdio: "inherit" });
 }
 
 mkdirSync(folders, { recursive: true });
@@ -24,13 +34,19 @@ await new NapiCli().createNpmDirs({ cwd: out, npmDir: folders });
 const platforms = readdirSync(binaries).flatMap((name) => /^kickoff\.(.+)\.node$/.exec(name)?.[1] ?? []);
 if (platforms.length === 0) throw new Error(`${binaries} has no binary.`);
 for (const platform of platforms) {
-  cpSync(join(binaries, `kickoff.${platform}.node`), join(folders, platform, `kickoff.${platform}.node`));
-  pack(join(folders, platform));
+  const folder = join(folders, platform);
+  const [addon, command] = [`kickoff.${platform}.node`, platform.startsWith("win32") ? "kickoff.exe" : "kickoff"];
+  cpSync(join(binaries, addon), join(folder, addon));
+  cpSync(join(binaries, `kickoff.${platform}.command`), join(folder, command));
+  // A workflow's artifacts lose their modes.
+  chmodSync(join(folder, command), 0o755);
+  const manifest = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  pack(folder, { ...manifest, files: [addon, command], preferUnplugged: true });
 }
 
-main.files = main.files.filter((/** @type {string} */ name) => !name.endsWith(".node"));
+main.files = [...main.files.filter((/** @type {string} */ name) => !name.endsWith(".node")), "bin"];
+main.bin = { kickoff: "bin/kickoff.js", [main.name]: "bin/kickoff.js" };
 main.optionalDependencies = Object.fromEntries(platforms.map((platform) => [`${main.name}-${platform}`, main.version]));
 for (const name of [...main.files, "README.md"])
   cpSync(join(source, name), join(folders, "main", name), { recursive: true });
-writeFileSync(join(folders, "main/package.json"), JSON.stringify(main, null, 2));
-pack(join(folders, "main"));
+pack(join(folders, "main"), main);

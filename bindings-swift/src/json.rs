@@ -26,4 +26,4 @@ json_forms!(read_error: Error);
 json_forms!(from_json: Json, ErrorCode, Draft, Strategy, Context, Layers, SettingChange, PromptChange, SavedPromptEdit);
 json_forms!(read_answer: Plan, Progress, Workspace, Choice, SettingsView, Setting, SettingWritten, AccountSnapshot);
 json_forms!(read_answer: PromptState, PromptReview, PromptSnapshot, DiffLine, ComposerText, NewDraft);
-json_forms!(read_answer: SavedPrompt, SearchHit, LibrarySnapshot, ForkLibrary);
+json_forms!(read_answer: SavedPrompt, SearchHit, LibrarySnapshot, ForkLibrary, ProjectFileReview);

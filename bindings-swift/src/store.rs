@@ -58,6 +58,8 @@ methods! { kickoff: Kickoff =>
     saved_prompts() -> Vec<SavedPrompt> = kickoff.saved_prompts()?;
     /// One saved prompt.
     saved_prompt(id: String) -> SavedPrompt = kickoff.saved_prompt(&id)?;
+    /// The saved prompt with this id, or else the only one with this title.
+    find_saved_prompt(id_or_title: String) -> SavedPrompt = kickoff.find_saved_prompt(&id_or_title)?;
     /// The saved prompts that match, best first. To search at each keystroke, keep a `SearchIndex`.
     search_saved_prompts(query: String; limit: u32) -> Vec<SearchHit> = kickoff.search_saved_prompts(&query, limit)?;
     /// Adds a prompt at the end.
@@ -82,6 +84,9 @@ methods! { kickoff: Kickoff =>
     settings(; layers: Layers) -> Vec<Setting> = kickoff.settings(&context(layers))?;
     /// One setting, with its source.
     setting(key: String; layers: Layers) -> Setting = kickoff.setting(&key, &context(layers))?;
+    /// The change that a person typed as JSON or plain text. `scope` is needed only if the key has several.
+    parse_setting_change(key: String; value: String, scope: Scope) -> SettingChange =
+        kickoff.parse_setting_change(&key, value.as_deref(), scope)?;
     /// Validates and durably stores one value.
     change_setting(change: SettingChange; layers: Layers) -> SettingWritten =
         kickoff.change_setting(&change, &context(layers))?;

@@ -26,7 +26,7 @@ fun main(arguments: Array<String>) {
     val layers = kickoff.clientLayers()
     val draft = resolveDraft(view, prompt.resolvedText, layers)
     println("Draft: ${strategyLabel(draft.strategy)}")
-    println("Composer: ${draft.composer.text} (cursor ${draft.composer.cursor})")
+    println("Composer: ${draft.composer.text}(cursor ${draft.composer.cursor})")
 
     // Online again, it sends. Only the environment's answer says where the agent works.
     val request = ThreadRequest(project, threadId = "t1", draft = Draft(branch = "from-phone"), layers = layers)

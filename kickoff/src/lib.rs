@@ -38,6 +38,8 @@ mod files;
 #[cfg(feature = "uniffi")]
 #[doc(hidden)]
 pub mod foreign;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 #[cfg(feature = "workspace")]
 mod git;
 mod json;

@@ -80,7 +80,9 @@ test("a tool that waits for a lock holds up no other request", async (t) => {
   const host = openHost(t);
   const { url, token } = await host.serveHttp();
   const headers = { authorization: `Bearer ${token}` };
-  const holder = spawn("flock", [join(host.stateDir, "t3x-kickoff-prompt.json.lock"), "sh", "-c", "echo held; cat"]);
+  // macOS has no flock program, and git brings Perl.
+  const script = '$| = 1; open my $file, ">>", $ARGV[0] or die; flock $file, 2 or die; print "held\\n"; <STDIN>';
+  const holder = spawn("perl", ["-e", script, join(host.stateDir, "t3x-kickoff-prompt.json.lock")]);
   t.after(() => holder.stdin.end());
   await once(createInterface({ input: holder.stdout }), "line");
 

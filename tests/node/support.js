@@ -22,7 +22,7 @@ export function commit(cwd, files) {
 
 /** A remote, the user's clone of it, and a Kickoff, which last as long as the test. */
 export function world(t, files = {}) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "kickoff-node-")));
+  const root = realpathSync.native(mkdtempSync(join(tmpdir(), "kickoff-node-")));
   const [remote, project, stateDir] = ["remote", "project", "state"].map((name) => join(root, name));
   mkdirSync(remote);
   git(remote, "init", "-b", "main");
@@ -37,7 +37,7 @@ export function world(t, files = {}) {
   return { root, remote, project, stateDir, sha, kickoff, alsoClose: (handle) => handles.push(handle) };
 }
 
-export const withSetup = (command) => ({ project: { setup: [{ name: "setup", command }] } });
+export const withSetup = (command) => ({ project: { shell: ["bash", "-c"], setup: [{ name: "setup", command }] } });
 
 /** A setup that never ends and has a child. Each run adds both ids to the file. */
 export const endless = (file) => withSetup(`sleep 600 & echo $$ $! >> '${file}'; echo started; wait`);
@@ -45,8 +45,11 @@ export const idsIn = (file) => (existsSync(file) ? readFileSync(file, "utf8").ma
 
 export function isAlive(id) {
   try {
-    return !/\) Z /.test(readFileSync(`/proc/${id}/stat`, "utf8"));
-  } catch {
+    // On Windows the ids are Git Bash's own, which only its programs know.
+    if (process.platform === "win32") return execFileSync("bash", ["-c", `kill -0 ${id}`], { stdio: "pipe" }) !== null;
+    return !execFileSync("ps", ["-o", "stat=", "-p", String(id)], { encoding: "utf8" }).trim().startsWith("Z");
+  } catch (error) {
+    if (error.code === "ENOENT") throw error;
     return false;
   }
 }

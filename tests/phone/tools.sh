@@ -42,6 +42,8 @@ need_kotlin() {
   need_debian libjna-java junit4
   command -v javac >/dev/null || need_debian default-jdk-headless
   need_conda kotlin --no-deps kotlin=2.3.20 ktlint=1.8.0
+  # The compiler that React Native pins, and so the oldest that must be able to use the library.
+  need_conda kotlin-2.1 --no-deps kotlin=2.1.20
 }
 
 # swift_run COMMAND...: runs it where Swift is.
@@ -61,17 +63,22 @@ swift_package() {
     -Xswiftc -warnings-as-errors -Xlinker "$library" "$@"
 }
 
-KOTLIN=$TOOLS/kotlin/libexec/kotlin
+KOTLIN=$TOOLS/kotlin-2.1/libexec/kotlin
 KOTLIN_PATH=$TARGET/kotlin/kickoff.jar:/usr/share/java/jna.jar:$KOTLIN/lib/kotlin-stdlib.jar
 
-# kotlin_compile NAME SOURCE...: makes NAME.jar, and puts it on KOTLIN_PATH.
+# kotlin_compile NAME SOURCE...: makes NAME.jar as an app would, and puts it on KOTLIN_PATH.
 kotlin_compile() {
   local jar=$TARGET/kotlin/$1.jar
   shift
   rm -f "$jar"
-  JAVA_OPTS="-Xmx2g -XX:TieredStopAtLevel=1" "$KOTLIN/bin/kotlinc" -Werror \
-    -cp "${KOTLIN_PATH//$jar:/}" -d "$jar" "$@"
+  JAVA_OPTS="-Xmx2g -XX:TieredStopAtLevel=1" "${KOTLINC:-$KOTLIN/bin/kotlinc}" -Werror -no-stdlib \
+    -language-version 2.1 -api-version 2.1 -cp "${KOTLIN_PATH//$jar:/}" -d "$jar" "$@"
   KOTLIN_PATH=$jar:${KOTLIN_PATH//$jar:/}
+}
+
+# The library, with the compiler and the versions of bindings-kotlin/build.gradle.kts.
+kotlin_compile_library() {
+  KOTLINC=$TOOLS/kotlin/libexec/kotlin/bin/kotlinc kotlin_compile kickoff bindings-kotlin/src/main/kotlin
 }
 
 # kotlin_run CLASS ARGUMENT...

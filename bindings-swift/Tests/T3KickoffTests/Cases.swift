@@ -23,7 +23,7 @@ private func run(_ call: String, _ args: JsonValue) throws -> any JsonForm {
         let enabled = args["modelEditingEnabled"]!.bool!
         return try JsonValue.text(value: resolvePrompt(text: text("text"), modelEditingEnabled: enabled))
     case "prefill":
-        return try prefill(resolvedText: text("resolvedText"), draft: text("draft"))
+        return try prefill(resolvedText: text("resolvedText"), draft: text("draft"), previous: args["previous"]?.string)
     case "insert":
         return try insertPrompt(text: text("text"), cursor: Int(args["cursor"]!.integer!), content: text("content"))
     case "search":

@@ -35,7 +35,7 @@ _ = try kickoff.changeSetting(change: SettingChange(key: "autoArmKickoff", scope
 let layers = try kickoff.clientLayers()
 let draft = try resolveDraft(view: view, resolvedText: prompt.resolvedText, layers: layers)
 print("Draft: \(try strategyLabel(strategy: draft.strategy))")
-print("Composer: \(draft.composer.text) (cursor \(draft.composer.cursor))")
+print("Composer: \(draft.composer.text)(cursor \(draft.composer.cursor))")
 
 // Online again, it sends. Only the environment's answer says where the agent works.
 var request = ThreadRequest(project: project, threadId: "t1", draft: Draft(branch: "from-phone"), layers: layers)

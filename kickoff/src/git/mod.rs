@@ -90,3 +90,15 @@ fn path_bytes(path: &std::path::Path) -> Vec<u8> {
 fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|&byte| byte == 0).filter(|field| !field.is_empty())
 }
+
+#[cfg(any(test, fuzzing))]
+pub(crate) fn fuzz(output: &[u8]) {
+    let text = String::from_utf8_lossy(output);
+    status::fuzz(output);
+    network::fuzz(&text);
+    #[cfg(unix)]
+    connection::fuzz(output);
+    assert!(failure::cause(&text).is_none_or(|cause| !cause.contains('\n')));
+    version::Version::parse(&text);
+    Transport::of(&text);
+}

@@ -251,6 +251,13 @@ fn advertised_head(packet: &str) -> Option<(Sha, String)> {
     Some((sha, branch.to_owned()))
 }
 
+#[cfg(any(test, fuzzing))]
+pub(super) fn fuzz(text: &str) {
+    classify(text);
+    let branches = text.lines().filter_map(advertised_head);
+    branches.for_each(|(_, branch)| assert!(!branch.starts_with('-') && !branch.contains("..")));
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

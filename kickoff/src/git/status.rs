@@ -201,6 +201,11 @@ fn parse_status(listing: &[u8], is_blob: impl Fn(&Path, &Sha) -> bool) -> Option
     Some(status)
 }
 
+#[cfg(any(test, fuzzing))]
+pub(super) fn fuzz(listing: &[u8]) {
+    parse_status(listing, |path, _| path.has_root());
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

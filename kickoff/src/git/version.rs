@@ -13,7 +13,7 @@ pub(super) struct Version {
 }
 
 impl Version {
-    fn parse(output: &str) -> Option<Self> {
+    pub(super) fn parse(output: &str) -> Option<Self> {
         let text = output.trim().strip_prefix("git version ")?;
         let mut numbers = text.split('.').map(|number| number.parse().ok());
         Some(Self { major_and_minor: (numbers.next()??, numbers.next()??), text: text.to_owned() })

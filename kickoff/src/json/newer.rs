@@ -10,17 +10,15 @@
 //! serde stops at the first fault. So each fault is mended in a copy of the JSON, which is then read again.
 
 use serde::de::DeserializeOwned;
-use serde_path_to_error::Segment;
 
 use crate::Json;
 
 /// One mend covers a whole list, so real data needs few.
 const MAX_MENDS: usize = 64;
 
-/// Stands for every item of a list in a path.
+/// The keys that lead to a value, with [`EACH_ITEM`] for a list.
+type Path = Vec<Option<String>>;
 const EACH_ITEM: Option<String> = None;
-
-type Fault = serde_path_to_error::Error<serde_json::Error>;
 
 /// The items of lists that a read left out.
 #[derive(Default)]
@@ -30,64 +28,95 @@ pub(crate) struct PassedOver(Vec<UnknownName>);
 pub(crate) fn read_passing_over<T: DeserializeOwned>(text: &str) -> serde_json::Result<(T, PassedOver)> {
     let mut answer = None;
     // Only this closure is compiled for each `T`, which keeps the phone and browser libraries small.
-    let passed_over = mend_until_read(text, &mut |text| {
-        let mut reader = serde_json::Deserializer::from_str(text);
-        let value = serde_path_to_error::deserialize(&mut reader)?;
-        reader.end().map_err(|cause| Fault::new(serde_path_to_error::Track::new().path(), cause))?;
-        answer = Some(value);
-        Ok(())
-    })?;
+    let passed_over = mend_until_read(text, &mut |text| serde_json::from_str(text).map(|value| answer = Some(value)))?;
     Ok((answer.expect("the last read succeeded"), passed_over))
 }
 
-fn mend_until_read(text: &str, read: &mut dyn FnMut(&str) -> Result<(), Fault>) -> serde_json::Result<PassedOver> {
+fn mend_until_read(text: &str, read: &mut dyn FnMut(&str) -> serde_json::Result<()>) -> serde_json::Result<PassedOver> {
     let Err(first) = read(text) else { return Ok(PassedOver::default()) };
-    if named(&first, "unknown field").or(named(&first, "unknown variant")).is_none() {
-        return Err(first.into_inner());
+    if !first.to_string().starts_with("unknown ") {
+        return Err(first);
     }
     let (mut json, mut passed_over) = (serde_json::from_str::<Json>(text)?, PassedOver::default());
-    let mut fault_in = |json: &Json| read(&json.to_string()).err();
+    let mut fault_in = |json: &Json| read(&format!("{json:#}")).err().map(|error| Fault::of(&error, json));
     for _ in 0..MAX_MENDS {
-        let Some(fault) = fault_in(&json) else { return Ok(passed_over) };
-        let mut path = path_of(&fault);
-        if let Some(field) = named(&fault, "unknown field") {
-            // Within a tagged enum, the path ends at the enum.
-            path.pop_if(|last| last.as_ref() == Some(&field));
-            visit(&mut json, &path, &mut |object| drop(object.as_object_mut().and_then(|it| it.remove(&field))));
-        } else if let Some(name) = named(&fault, "unknown variant") {
-            let unknown = UnknownName { path, name };
-            let is_mended = |json: &Json| fault_in(json).is_none_or(|fault| !unknown.may_cause(&fault));
-            let mended = unknown.field_mends(&json).find(is_mended);
-            match mended {
-                Some(mended) => json = mended,
-                None if unknown.path.contains(&EACH_ITEM) => {
-                    unknown.for_each_list(&mut json, &mut |items, has_name| items.retain(|item| !has_name(item)));
-                    passed_over.0.push(unknown);
-                }
-                None => break,
+        match fault_in(&json) {
+            None => return Ok(passed_over),
+            Some(Fault::Field { object, name }) => {
+                visit(&mut json, &object, &mut |object| drop(object.as_object_mut().and_then(|it| it.remove(&name))));
             }
-        } else {
-            // This fault is the true cause. Its line would be that of the mended copy, so its path stands in.
-            let cause = fault.inner().to_string();
-            let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(words, _)| words);
-            return Err(serde::de::Error::custom(format!("{cause} at {}", fault.path())));
+            Some(Fault::Name(unknown)) => {
+                let is_mended = |json: &Json| match fault_in(json) {
+                    None | Some(Fault::Field { .. }) => true,
+                    Some(Fault::Name(next)) => next != unknown,
+                    Some(Fault::Other(_)) => false,
+                };
+                let mended = unknown.field_mends(&json).find(is_mended);
+                match mended {
+                    Some(mended) => json = mended,
+                    None if unknown.path.contains(&EACH_ITEM) => {
+                        unknown.for_each_list(&mut json, &mut |items, has_name| items.retain(|item| !has_name(item)));
+                        passed_over.0.push(unknown);
+                    }
+                    None => break,
+                }
+            }
+            // This fault is the true cause, but its line would be that of the mended copy.
+            Some(Fault::Other(words)) => return Err(serde::de::Error::custom(words)),
         }
     }
-    Err(first.into_inner())
+    Err(first)
 }
 
-/// The name in serde's message ``unknown field `name`, expected …``. serde has no other way to tell.
-fn named(fault: &Fault, opening: &str) -> Option<String> {
-    let message = fault.inner().to_string();
-    Some(message.strip_prefix(opening)?.strip_prefix(" `")?.split_once("`, ")?.0.to_owned())
+/// Why serde stopped.
+enum Fault {
+    Field { object: Path, name: String },
+    Name(UnknownName),
+    Other(String),
 }
 
-fn path_of(fault: &Fault) -> Vec<Option<String>> {
-    let step = |segment: &Segment| match segment {
-        Segment::Map { key } | Segment::Enum { variant: key } => Some(key.clone()),
-        Segment::Seq { .. } | Segment::Unknown => EACH_ITEM,
-    };
-    fault.path().iter().map(step).collect()
+impl Fault {
+    /// `error` comes from reading `json` with one value on each line. serde tells a fault's kind only in words.
+    fn of(error: &serde_json::Error, json: &Json) -> Self {
+        let words = error.to_string();
+        let named = |opening: &str| Some(words.strip_prefix(opening)?.split_once("`, ")?.0.to_owned());
+        // serde reads a tagged enum whole before it looks inside, so the fault may lie before the error's line.
+        let last_before_error = |test: &dyn Fn(&Json, &Path) -> bool| {
+            let (mut line, mut found) = (0, None);
+            walk(json, &mut Path::new(), &mut line, &mut |value, path, line| {
+                if (line <= error.line() || error.line() == 0) && test(value, path) {
+                    found = Some(path.clone());
+                }
+            });
+            found
+        };
+        let field = named("unknown field `").and_then(|name| {
+            let mut object = last_before_error(&|_, path| path.last().is_some_and(|key| key.as_ref() == Some(&name)))?;
+            object.pop();
+            Some(Self::Field { object, name })
+        });
+        let name = named("unknown variant `").and_then(|name| {
+            Some(Self::Name(UnknownName { path: last_before_error(&|value, _| *value == name)?, name }))
+        });
+        let other = || Self::Other(words.rsplit_once(" at line ").map_or(&*words, |(words, _)| words).to_owned());
+        field.or(name).unwrap_or_else(other)
+    }
+}
+
+/// Calls `see` on each value, with its path and the line on which it starts when `json` is printed with indents.
+fn walk(json: &Json, path: &mut Path, line: &mut usize, see: &mut dyn FnMut(&Json, &Path, usize)) {
+    *line += 1;
+    see(json, path, *line);
+    let items = json.as_array().into_iter().flatten().map(|item| (EACH_ITEM, item));
+    let fields = json.as_object().into_iter().flatten().map(|(key, value)| (Some(key.clone()), value));
+    let first_line = *line;
+    for (step, value) in items.chain(fields) {
+        path.push(step);
+        walk(value, path, line, see);
+        path.pop();
+    }
+    // A closing bracket has a line of its own, unless nothing stands before it.
+    *line += usize::from(*line > first_line);
 }
 
 /// Calls `change` on each value at `path`.
@@ -102,18 +131,10 @@ fn visit(json: &mut Json, path: &[Option<String>], change: &mut dyn FnMut(&mut J
     }
 }
 
-/// Looks below `json` too, because within a tagged enum the path ends at the enum.
-fn contains(json: &Json, name: &str) -> bool {
-    match json {
-        Json::Array(items) => items.iter().any(|item| contains(item, name)),
-        Json::Object(fields) => fields.values().any(|value| contains(value, name)),
-        other => other == name,
-    }
-}
-
 /// An enum's variant that this version lacks, and where it stands.
+#[derive(PartialEq)]
 struct UnknownName {
-    path: Vec<Option<String>>,
+    path: Path,
     name: String,
 }
 
@@ -137,20 +158,12 @@ impl UnknownName {
         })
     }
 
-    /// Whether `fault` says that the field is still wrong or now missing, rather than that another name is unknown.
-    fn may_cause(&self, fault: &Fault) -> bool {
-        match named(fault, "unknown variant") {
-            Some(name) => name == self.name && path_of(fault) == self.path,
-            None => named(fault, "unknown field").is_none(),
-        }
-    }
-
     /// Calls `change` on each innermost list along the path, with a test of whether an item has the name.
     fn for_each_list(&self, json: &mut Json, change: &mut ChangeList) {
         let Some(list) = self.path.iter().rposition(Option::is_none) else { return };
         let has_name = |item: &Json| {
             let value = self.path[list + 1..].iter().flatten().try_fold(item, |value, key| value.get(key));
-            value.is_some_and(|value| contains(value, &self.name))
+            value.is_some_and(|value| *value == self.name)
         };
         visit(json, &self.path[..list], &mut |items| {
             items.as_array_mut().into_iter().for_each(|items| change(items, &has_name));

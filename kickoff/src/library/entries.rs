@@ -94,10 +94,6 @@ impl Entries {
         self.find(name)
     }
 
-    pub fn entry(&self, id: &str) -> Option<&LibraryEntry> {
-        self.entries.get(id)
-    }
-
     pub fn find(&self, id: &str) -> Result<Row<'_>> {
         let row = self.rows().find(|row| row.id == id);
         row.ok_or_else(|| Error::invalid(format!("There is no saved prompt {}.", quote(id))))

@@ -18,6 +18,8 @@ mod source;
 mod waiting_fetch;
 mod workspace_root;
 
+#[cfg(any(test, fuzzing))]
+pub(crate) use self::project_file::fuzz as fuzz_project_file;
 pub(crate) use self::{
     branch_name::BranchName,
     commit_folder::{CommitFolder, IfMissing},

@@ -85,6 +85,12 @@ impl ProjectFile {
     }
 }
 
+#[cfg(any(test, fuzzing))]
+pub(crate) fn fuzz(bytes: &[u8]) {
+    let setup = ProjectFile::parse("", bytes).ok().and_then(|file| file.setup);
+    assert!(setup.is_none_or(|step| is_usable(&step.command)));
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

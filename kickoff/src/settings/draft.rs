@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use crate::{
     Error, Result,
+    text::quote,
     wire::{apply, display_as_json_name, input, names, tagged},
 };
 
@@ -99,7 +100,7 @@ impl Strategy {
             Self::WorktreeFromRef { base, .. }
                 if base.is_empty() || base.len() > 1024 || base.starts_with('-') || base.contains(char::is_control) =>
             {
-                Err(Error::invalid(format!("{base:.80?} cannot name a branch, tag or commit.")))
+                Err(Error::invalid(format!("{} cannot name a branch, tag or commit.", quote(base))))
             }
             Self::ExistingBranch { branch } => validate_branch(branch),
             _ => Ok(()),
@@ -128,5 +129,5 @@ pub(crate) fn validate_branch(name: &str) -> Result<()> {
     if valid && name.len() <= 200 && !name.starts_with('-') && !matches!(name, "HEAD" | "@") {
         return Ok(());
     }
-    Err(Error::invalid(format!("{name:.80?} is not a valid branch name.")))
+    Err(Error::invalid(format!("{} is not a valid branch name.", quote(name))))
 }

@@ -99,6 +99,16 @@ fn only_and_list(program: &Program) -> Option<&AndOrList> {
     list.additional.iter().all(|next| matches!(next, AndOr::And(_))).then_some(list)
 }
 
+#[cfg(any(test, fuzzing))]
+pub(crate) fn fuzz(line: &str) {
+    if let Some(InstallLine { install, rest }) = InstallLine::split(line) {
+        assert!(
+            !install.contains(['$', '`', ';', '&', '|', '>', '\n']) && rest.is_none_or(|rest| line.ends_with(rest))
+        );
+    }
+    join(&Vec::from_iter(line.split("\n\n").map(str::to_owned)));
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -38,3 +38,5 @@ pub(crate) use self::{
     variables::OwnVariables,
     watch::{Written, next_tick},
 };
+#[cfg(any(test, fuzzing))]
+pub(crate) use self::{line::fuzz as fuzz_line, other_tools::fuzz as fuzz_other_tools};

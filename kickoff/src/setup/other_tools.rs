@@ -224,3 +224,12 @@ impl From<Superset> for ToolFile {
         Self { setup: line_of(file.setup), teardown: line_of(file.teardown), ..Self::default() }
     }
 }
+
+#[cfg(any(test, fuzzing))]
+pub(crate) fn fuzz(bytes: &[u8]) {
+    let _ = parse_toml::<Codex>("", bytes).map(ToolFile::from);
+    let _ = parse_toml::<Conductor>("", bytes).map(ToolFile::from);
+    let _ = parse_json::<Conductor>("", bytes).map(ToolFile::from);
+    let _ = parse_json::<Cursor>("", bytes).map(|file| line_of(file.setup_worktree));
+    let _ = parse_json::<Superset>("", bytes).map(ToolFile::from);
+}

@@ -145,10 +145,7 @@ impl<T: Serialize + DeserializeOwned + Default> Store<T> {
     }
 
     fn parse(&self, bytes: &[u8]) -> Result<(T, PassedOver)> {
-        let text = self.decode(bytes)?;
-        // The plain read is quicker, and nearly always enough.
-        let plain = serde_json::from_str(&text).map(|document| (document, PassedOver::default()));
-        plain.or_else(|_| read_passing_over(&text)).map_err(|cause| self.malformed(cause))
+        read_passing_over(&self.decode(bytes)?).map_err(|cause| self.malformed(cause))
     }
 
     fn decode<'a>(&self, bytes: &'a [u8]) -> Result<Cow<'a, str>> {

@@ -9,6 +9,7 @@ use crate::{
     project::Project,
     protocol::WorkspaceState,
     settings::Context,
+    text::quote,
     thread::{THREADS_FOLDER, Thread, ThreadRecord},
 };
 
@@ -82,7 +83,7 @@ fn choose(thread: &str, mut found: Vec<&WorkspaceSummary>) -> Result<WorkspaceSu
     let best = found.iter().map(|it| rank(it)).min();
     found.retain(|it| Some(rank(it)) == best);
     match found[..] {
-        [] => Err(Error::invalid(format!("No thread has the id, name, branch or path {thread:.200?}."))),
+        [] => Err(Error::invalid(format!("No thread has the id, name, branch or path {}.", quote(thread)))),
         [only] => Ok(only.clone()),
         [newest, ..] if rank(newest).0 && found.iter().all(|it| it.repository == newest.repository) => {
             Ok(newest.clone())
@@ -90,7 +91,7 @@ fn choose(thread: &str, mut found: Vec<&WorkspaceSummary>) -> Result<WorkspaceSu
         _ => {
             let ids = found.iter().take(10).map(|it| format!("{} (in {})", it.thread_id, it.project.display()));
             let ids = ids.collect::<Vec<_>>().join(", ");
-            Err(Error::invalid(format!("{thread:.200?} could mean several threads. Give one of these ids: {ids}.")))
+            Err(Error::invalid(format!("{} could mean several threads. Give one of these ids: {ids}.", quote(thread))))
         }
     }
 }

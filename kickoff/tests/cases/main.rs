@@ -26,7 +26,7 @@ fn run(call: &str, args: &Json) -> Result<Json> {
         }
         "newDraft" => json!(NewDraft::from_settings(&take(&args["view"]), layers.as_ref(), text("resolvedText"))?),
         "resolvePrompt" => json!(prompt::resolve(text("text"), take(&args["modelEditingEnabled"]))),
-        "prefill" => json!(prompt::prefill(text("resolvedText"), text("draft"))),
+        "prefill" => json!(prompt::prefill_replacing(text("resolvedText"), text("draft"), args["previous"].as_str())),
         "insert" => json!(library::insert(text("text"), take(&args["cursor"]), text("content"))),
         "search" => {
             json!(library::search(&take::<Vec<SavedPrompt>>(&args["prompts"]), text("query"), take(&args["limit"]))?)

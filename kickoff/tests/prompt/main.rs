@@ -1,9 +1,9 @@
 //! The kickoff prompt, its gate, saved prompts and the model's tools.
 
-#[cfg(all(unix, feature = "cli"))]
+#[cfg(unix)]
 mod command;
 mod compose;
-#[cfg(all(unix, feature = "cli"))]
+#[cfg(unix)]
 mod durability;
 mod fork;
 mod gate;

@@ -128,7 +128,7 @@ impl World {
     }
 }
 
-#[cfg(all(unix, feature = "cli"))]
+#[cfg(unix)]
 impl World {
     /// `program` in the home folder, which is no repository, with `$KICKOFF` naming the command.
     pub fn process(&self, program: &str) -> std::process::Command {
@@ -147,7 +147,7 @@ impl World {
 }
 
 /// The one document that a command prints with `--json`.
-#[cfg(all(unix, feature = "cli"))]
+#[cfg(unix)]
 pub fn answer(command: &mut std::process::Command) -> Json {
     let output = command.arg("--json").output().unwrap();
     let answer: Json = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));

@@ -22,6 +22,7 @@ fn ssh_is_quoted_on_its_refusal_and_its_silence_may_be_a_waiting_key() {
 
 #[test]
 fn a_missing_lfs_object_is_named_as_missing() {
+    needs!("git-lfs");
     let w = World::with(&[(".gitattributes", "*.bin filter=lfs -text\n")]);
     w.push(&[(
         "x.bin",

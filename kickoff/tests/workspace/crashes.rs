@@ -50,7 +50,7 @@ fn a_retry_finishes_a_killed_start_and_leaves_no_debris() {
                 "{prelude} {point}"
             );
             w.kickoff.apply_gc(&w.context()).unwrap();
-            let counts = "git worktree list | wc -l; git for-each-ref refs/heads refs/kickoff | wc -l; ls -A ../state/worktrees | wc -l";
+            let counts = "git worktree list | wc -l | xargs; git for-each-ref refs/heads refs/kickoff | wc -l | xargs; ls -A ../state/worktrees | wc -l | xargs";
             assert_eq!(w.sh(&w.project, counts), format!("{0}\n{0}\n{point}", point + 1), "{prelude} {point}");
             if !killed {
                 assert!(point > 10);

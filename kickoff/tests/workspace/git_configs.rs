@@ -118,6 +118,7 @@ fn config_of_the_main_checkout_stays_out_of_a_worktree() {
 
 #[test]
 fn an_unlocked_git_crypt_repository_is_decrypted_and_keeps_its_key() {
+    needs!("git-crypt");
     let w = World::new();
     w.sh(&w.project, "git-crypt init 2>/dev/null");
     let sha = w.commit(&w.project, &[(".gitattributes", "secret filter=git-crypt\n"), ("secret", "plain")]);

@@ -1,5 +1,5 @@
 //! Workspaces, through the library and the command, on real repositories.
-#![cfg(all(unix, feature = "cli"))]
+#![cfg(unix)]
 
 mod adoption;
 mod ahead;
@@ -24,6 +24,7 @@ mod mishaps;
 mod model;
 mod moves;
 mod names;
+mod needs;
 mod network;
 mod new_git;
 mod newest_git;

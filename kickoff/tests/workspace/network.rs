@@ -18,8 +18,11 @@ use crate::{servers::*, world::*};
 fn on_a_terminal(w: &World) -> String {
     let command = format!("'{}' --state-dir \"$ROOT/state\" --json new", env!("CARGO_BIN_EXE_kickoff"));
     let mut terminal = w.program("script", &w.project);
-    let mut terminal =
-        terminal.args(["-qec", &command, "/dev/null"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut terminal = crate::needs::on_terminal(&mut terminal, &command)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     let _keyboard = terminal.stdin.take();
     String::from_utf8(terminal.wait_with_output().unwrap().stdout).unwrap()
 }
@@ -33,6 +36,7 @@ fn refused_without_a_prompt(w: &World) {
 
 #[test]
 fn ssh_takes_one_connection_and_never_prompts() {
+    needs!("sshd", "script");
     let w = World::new();
     let server = Server::ssh(&w);
     use_key(&w, "key", "known");
@@ -47,6 +51,7 @@ fn ssh_takes_one_connection_and_never_prompts() {
 
 #[test]
 fn http_uses_the_credential_helper_and_never_prompts() {
+    needs!("script");
     let w = World::new();
     let server = Server::http(&w);
     use_url(&w, &format!("http://127.0.0.1:{}/remote.git", server.port));

@@ -6,6 +6,7 @@ use crate::{git_configs::*, world::*};
 
 #[test]
 fn a_reftable_repository_has_a_whole_life() {
+    needs!("git 2.45");
     let w = World::cloned("", "--ref-format=reftable", &[(".gitattributes", "README.md filter=bad\n")]);
     w.kickoff.warm(&w.context());
     let workspace = w.starts_at(&w.request("t"), &w.push(&[]));
@@ -22,11 +23,20 @@ fn a_reftable_repository_has_a_whole_life() {
     w.starts_nothing(&w.request("failing"), kickoff::ErrorCode::CheckoutFailed);
 }
 
-configurations! {
-    a_reftable: "--ref-format=reftable", "";
+#[test]
+fn a_reftable_gives_what_git_gives() {
+    needs!("git 2.45");
+    whole_life(&configured("--ref-format=reftable", ""));
 }
 
 #[test]
 fn a_partial_clone_with_a_sparse_index_has_a_whole_life() {
+    needs!("git 2.45");
     whole_life(&configured("--filter=blob:none", "git sparse-checkout set --sparse-index a"));
+}
+
+#[test]
+fn force_saves_a_merges_autostash_under_reftable() {
+    needs!("git 2.45");
+    crate::removal::force_saves_the_autostash("--ref-format=reftable");
 }

@@ -71,7 +71,7 @@ fn edits_keep_it_however_they_are_hidden_and_force_saves_them() {
         "git update-index --assume-unchanged src/a.txt",
         "git update-index --skip-worktree src/a.txt",
         "git config core.ignoreStat true; git add src; git config --unset core.ignoreStat",
-        "git config core.fsmonitor true; git config core.fsmonitorHookVersion 1; git update-index --fsmonitor-valid src/a.txt 2>/dev/null; git config core.fsmonitor /bin/true",
+        "git config core.fsmonitor true; git config core.fsmonitorHookVersion 1; git update-index --fsmonitor-valid src/a.txt 2>/dev/null; git config core.fsmonitor /usr/bin/true",
     ] {
         let removed = forced(&w, &format!("{hide}; echo b >src/a.txt"), &[Edits]);
         assert_eq!(read(removed.salvage.unwrap().join("src/a.txt")), "b\n");
@@ -82,7 +82,7 @@ fn edits_keep_it_however_they_are_hidden_and_force_saves_them() {
     );
     forced(
         &w,
-        "touch -d 2020-01-01 src/a.txt; git status; sleep 1.1; echo b >src/a.txt; touch -d 2020-01-01 src/a.txt",
+        "touch -t 202001010000 src/a.txt; git status; sleep 1.1; echo b >src/a.txt; touch -t 202001010000 src/a.txt",
         &[Edits],
     );
     forced(&w, "rm src/a.txt", &[Edits]);
@@ -148,14 +148,16 @@ fn commits_that_only_its_reflog_has_are_saved_without_asking() {
 }
 
 #[test]
-fn force_saves_a_merges_autostash_in_any_ref_format() {
-    for flags in World::ref_formats() {
-        let w = World::cloned("", flags, IGNORED);
-        let conflict = "git checkout -qb other; echo o >src/a.txt; git commit -qam o; git checkout -q -; \
+fn force_saves_a_merges_autostash() {
+    force_saves_the_autostash("");
+}
+
+pub fn force_saves_the_autostash(flags: &str) {
+    let w = World::cloned("", flags, IGNORED);
+    let conflict = "git checkout -qb other; echo o >src/a.txt; git commit -qam o; git checkout -q -; \
             echo m >src/a.txt; git commit -qam m; echo stashed >README.md; ! git merge --autostash other";
-        let removed = forced(&w, conflict, &[Edits, OperationInProgress, UnreachableCommits]);
-        assert_eq!(w.sh(&w.project, &format!("git show {}:README.md", removed.saved_refs[0])), "stashed");
-    }
+    let removed = forced(&w, conflict, &[Edits, OperationInProgress, UnreachableCommits]);
+    assert_eq!(w.sh(&w.project, &format!("git show {}:README.md", removed.saved_refs[0])), "stashed");
 }
 
 #[test]

@@ -101,11 +101,12 @@ fn a_flood_of_output_gives_a_bounded_log_that_ends_with_the_last_words() {
 /// Leaves a child, an orphan that ignores `SIGTERM`, and a daemon in a session of its own.
 const FAMILY: &str = "sleep 300 & echo $! >\"$ROOT/child\"
     (trap '' TERM; sleep 300 & echo $! >\"$ROOT/orphan\")
-    (setsid sh -c 'echo $$ >\"$ROOT/daemon\"; exec sleep 300' &)
+    (perl -MPOSIX -e 'setsid; exec @ARGV' sh -c 'echo $$ >\"$ROOT/daemon\"; exec sleep 300' &)
     wait";
 
 #[test]
 fn cancelling_ends_the_whole_process_tree() {
+    needs!("perl");
     let w = World::new();
     w.set_setup(&[FAMILY]);
     let token = CancelToken::default();

@@ -214,6 +214,7 @@ fn a_name_taken_during_the_fetch_is_left_to_its_taker() {
 
 #[test]
 fn filters_and_lfs_work_and_their_failure_leaves_nothing() {
+    needs!("git-lfs");
     let w = World::with(&[(".gitattributes", "secret filter=crypt\n*.bin filter=lfs -text\n"), ("secret", "abc")]);
     w.sh(&w.teammate, "git lfs install >/dev/null; git remote set-url origin \"file://$ROOT/remote.git\"");
     w.sh(&w.project, "git config filter.crypt.smudge 'tr a-z A-Z'; git config filter.crypt.clean 'tr A-Z a-z'");

@@ -17,6 +17,8 @@ use kickoff::{
 };
 use serde_json::json;
 
+pub(crate) use crate::needs::needs;
+
 const GIT_CONFIG: &str = "[user]\nname = Test\nemail = test@example.invalid\n[protocol \"file\"]\nallow = always\n\
     [init]\ndefaultBranch = main\n[gc]\nauto = 0\n[maintenance]\nauto = false\n[pull]\nrebase = false\n";
 

@@ -79,7 +79,9 @@ class BindingTest {
     @Test fun `saved prompts are edited, moved and removed`() {
         val (first, second) = listOf("1", "2").map { kickoff.addSavedPrompt("Title", it) }
         kickoff.moveSavedPrompt(second.id, before = first.id)
-        kickoff.editSavedPrompt(first.id, SavedPromptEdit(content = "🚀"))
+        val edit = SavedPromptEdit(content = "🚀", expectedRevision = savedPromptRevision(first))
+        kickoff.editSavedPrompt(first.id, edit)
+        assertEquals(ErrorCode.CONFLICT, failure { kickoff.editSavedPrompt(first.id, edit.copy(content = "3")) }.code)
         assertEquals(listOf("2", "🚀"), kickoff.savedPrompts().map { it.content })
         assertEquals(second, kickoff.removeSavedPrompt(second.id))
         assertEquals(listOf(first.id), kickoff.searchSavedPrompts("title").map { it.id })

@@ -27,7 +27,7 @@ class CasesTest {
 
             "resolvePrompt" -> JsonValue.of(resolvePrompt(text("text"), args["modelEditingEnabled"]!!.bool!!)).toJson()
 
-            "prefill" -> prefill(text("resolvedText"), text("draft")).toJson()
+            "prefill" -> prefill(text("resolvedText"), text("draft"), args["previous"]?.string).toJson()
 
             "insert" -> insertPrompt(text("text"), args["cursor"]!!.integer!!.toInt(), text("content")).toJson()
 

@@ -4,6 +4,7 @@ use std::{
     env, fs, io,
     path::{Path, PathBuf},
     process,
+    time::UNIX_EPOCH,
 };
 
 use clap::{Subcommand, ValueEnum};
@@ -17,7 +18,7 @@ use crate::{
     input,
     invocation::{Invocation, variable},
     output::{Answer, lines, one_line},
-    review,
+    review, time,
 };
 
 #[derive(Subcommand)]
@@ -135,13 +136,24 @@ fn history(state: &PromptState) -> Result<Answer> {
     })
 }
 
+fn ago(at_ms: i64) -> String {
+    let now_ms = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
+    format!("{} ago", time::age(now_ms.saturating_sub(at_ms).max(0)))
+}
+
 fn log(invocation: &Invocation) -> Result<Answer> {
     let entries = invocation.kickoff.prompt_audit()?;
     Answer::new(&serde_json::json!({ "entries": entries }), |_| {
         lines(&entries, "Nothing has been done to the prompt.", |entry| {
             let about = [("proposal", &entry.proposal_id), ("thread", &entry.thread_id)];
             let about = about.iter().filter_map(|(name, id)| Some(format!("  {name} {}", one_line(id.as_ref()?))));
-            format!("{}  {:<5}  {}{}", entry.at_ms, entry.actor.to_string(), entry.action, about.collect::<String>())
+            format!(
+                "{:>10}  {:<5}  {}{}",
+                ago(entry.at_ms),
+                entry.actor.to_string(),
+                entry.action,
+                about.collect::<String>()
+            )
         })
     })
 }

@@ -173,6 +173,13 @@ fn listed(line: &str, wanted: &str) -> Option<Fetched> {
     is_valid.then(|| Fetched { sha, branch: branch.map(str::to_owned), timing: Timing::default() })
 }
 
+#[cfg(any(test, fuzzing))]
+pub(super) fn fuzz(bytes: &[u8]) {
+    if let Ok(Some(size)) = packets::first_packet(bytes) {
+        packets::text(&bytes[..size]).and_then(|line| listed(line, "HEAD"));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::listed;

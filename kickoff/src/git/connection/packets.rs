@@ -24,7 +24,7 @@ pub(super) fn text(packet: &[u8]) -> Option<&str> {
 }
 
 /// The size of the first packet in `bytes`, once all of it is there.
-fn first_packet(bytes: &[u8]) -> io::Result<Option<usize>> {
+pub(super) fn first_packet(bytes: &[u8]) -> io::Result<Option<usize>> {
     let Some(digits) = bytes.get(..4) else { return Ok(None) };
     let mut length = [0; 2];
     hex::decode_to_slice(digits, &mut length).map_err(|_| io::ErrorKind::InvalidData)?;

@@ -5,6 +5,7 @@ use crate::{approval::project_file, world::*};
 
 #[test]
 fn enter_alone_starts_nothing() {
+    needs!("script");
     let w = without_spares(&[("t3.json", &project_file("touch $ROOT/ran"))]);
     let before = w.footprint();
     for (keys, code) in [("\n", 1), ("\x04", 1), ("n\n", 1), ("\x03", 130)] {
@@ -19,6 +20,7 @@ fn enter_alone_starts_nothing() {
 
 #[test]
 fn setup_is_shown_whole_and_approved_in_place() {
+    needs!("script");
     let long =
         format!("echo installing # \u{202e}\u{200b} https://me:secret@localhost/{}\ntouch ran", "x".repeat(3000));
     let w = without_spares(&[("t3.json", &project_file(&long))]);
@@ -37,6 +39,7 @@ fn setup_is_shown_whole_and_approved_in_place() {
 
 #[test]
 fn the_last_known_commit_is_a_choice_after_a_look_at_the_connection() {
+    needs!("script");
     let w = without_spares(&[]);
     w.go_offline();
     let mut terminal = Terminal::open(&w, "kickoff new fix");
@@ -50,6 +53,7 @@ fn the_last_known_commit_is_a_choice_after_a_look_at_the_connection() {
 
 #[test]
 fn approve_asks_before_it_approves() {
+    needs!("script");
     let w = without_spares(&[("t3.json", &project_file("true"))]);
     for (keys, code, decision) in [("\n", 1, None), ("y\n", 0, Some("approved"))] {
         let mut terminal = Terminal::open(&w, "kickoff approve");
@@ -62,6 +66,7 @@ fn approve_asks_before_it_approves() {
 
 #[test]
 fn ctrl_c_ends_setup_and_asks_nothing() {
+    needs!("script");
     let w = without_spares(&[]);
     w.set_setup(&["echo $$ >$ROOT/setup; exec sleep 100"]);
     let mut terminal = Terminal::open(&w, "kickoff run -- touch $ROOT/ran");
@@ -75,6 +80,7 @@ fn ctrl_c_ends_setup_and_asks_nothing() {
 
 #[test]
 fn a_suggestion_is_asked_about_until_it_is_decided() {
+    needs!("script");
     for (last_answer, files) in [("y\n", "conductor.json  installed"), ("n\n", "conductor.json\r\n")] {
         let w = without_spares(&[("conductor.json", r#"{"scripts": {"setup": "touch installed"}}"#)]);
         for (keys, shown) in [("\n", "Warning: Kickoff suggests"), (last_answer, files)] {
@@ -91,6 +97,7 @@ fn a_suggestion_is_asked_about_until_it_is_decided() {
 
 #[test]
 fn the_projects_prompt_is_asked_about_before_it_is_used() {
+    needs!("script");
     let w = without_spares(&[("t3.json", r#"{"kickoffPrompt": "Be brief."}"#)]);
     let mut terminal = Terminal::open(&w, "kickoff run --prompt task -- printf '<%s>'");
     assert!(terminal.shows("[y/N]").contains("  | Be brief.\n"));

@@ -93,6 +93,7 @@ fn nohup_still_protects_the_command() {
 
 #[test]
 fn the_command_has_the_terminal_and_gets_each_ctrl_c_once() {
+    needs!("script");
     let w = without_spares(&[]);
     script(w.root.join("agent.sh"), &format!("test -t 0 && test -t 1 && read -r line && echo \"got $line\"\n{AGENT}"));
     let mut terminal = Terminal::open(&w, "kickoff run fix -- $ROOT/agent.sh");
@@ -111,6 +112,7 @@ fn the_command_has_the_terminal_and_gets_each_ctrl_c_once() {
 
 #[test]
 fn a_stopped_command_gives_the_shell_back_and_fg_continues_it() {
+    needs!("script");
     let w = without_spares(&[]);
     // Agents that read the keyboard themselves answer Ctrl-Z by stopping their own process.
     script(w.root.join("agent.sh"), "echo first; read -r line; echo \"got $line\"; kill -STOP $$; echo last; exit 5");

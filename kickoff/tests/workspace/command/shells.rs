@@ -39,24 +39,28 @@ fn completes(shell: &str, init: &str) {
 
 #[test]
 fn bash_changes_folder_and_completes() {
+    needs!("script");
     changes_folder("bash", r#"set -u; eval "$(kickoff shell-init bash)""#);
     completes("bash --norc", r#"eval "$(kickoff shell-init bash)""#);
 }
 
 #[test]
 fn zsh_changes_folder_and_completes() {
+    needs!("script", "zsh");
     changes_folder("zsh", r#"eval "$(kickoff shell-init zsh)""#);
     completes("zsh -f", r#"autoload compinit; compinit -u; eval "$(kickoff shell-init zsh)""#);
 }
 
 #[test]
 fn fish_changes_folder_and_completes() {
+    needs!("script", "fish");
     changes_folder("fish", "kickoff shell-init fish | source");
     completes("fish --no-config", "kickoff shell-init fish | source");
 }
 
 #[test]
 fn completion_offers_no_name_that_a_shell_would_run() {
+    needs!("fish");
     let (w, _) = with_thread();
     w.json(&["new", "fix-$(touch${IFS}ran)"]);
     let output =

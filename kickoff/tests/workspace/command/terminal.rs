@@ -36,7 +36,7 @@ impl Terminal {
     pub fn open(w: &World, line: &str) -> Self {
         let mut script = with_kickoff(w, "script");
         let line = format!("stty columns 200 rows 50; exec {line}");
-        script.args(["-qefc", &line, "/dev/null"]).env("TERM", "xterm").env("LANG", "C.UTF-8");
+        crate::needs::on_terminal(&mut script, &line).env("TERM", "xterm").env("LANG", "C.UTF-8");
         let mut script = script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (mut output, screen) = (script.stdout.take().unwrap(), Arc::new(Mutex::new(Vec::new())));
         let shared = screen.clone();
