@@ -9,6 +9,6 @@ function need(folder, product, command) {
   if (!existsSync(new URL(product, cwd))) execSync(command, { cwd, stdio: ["ignore", process.stderr, "inherit"] });
 }
 
-need("../../bindings-node/", "dist/index.js", "npm ci && npm run build");
-need("./", "node_modules/t3-kickoff", "npm ci");
+need("../../bindings-node/", "dist/esm/client/index.js", "npm ci && npm run build");
+need("./", "node_modules/esbuild", "npm ci");
 await import("./server/main.js");

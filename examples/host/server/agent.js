@@ -5,16 +5,15 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 
 /**
- * Runs a shell command to its exit.
+ * Runs a shell command to its exit, and throws if it fails.
  * @param {string} command
- * @param {{ cwd: string, env: object, input: string, signal: AbortSignal, onOutput(text: string): void }} options
- * @returns {Promise<import("t3-kickoff").TurnOutcome>}
+ * @param {{ cwd: string, env: Record<string, string>, input: string, signal: AbortSignal, onOutput(text: string): void }} options
  */
 export async function runAgent(command, { cwd, env, input, signal, onOutput }) {
-  if (signal.aborted) return "failed";
+  signal.throwIfAborted();
   // In a process group of its own, so that stopping it stops what it started.
   const grouped = process.platform !== "win32";
-  const child = spawn(command, { cwd, env: { ...process.env, ...env, PWD: cwd }, shell: true, detached: grouped });
+  const child = spawn(command, { cwd, env: { ...env, PWD: cwd }, shell: true, detached: grouped });
   const stop = () => {
     if (child.pid) process.kill(grouped ? -child.pid : child.pid, "SIGKILL");
   };
@@ -28,5 +27,5 @@ export async function runAgent(command, { cwd, env, input, signal, onOutput }) {
   signal.removeEventListener("abort", stop);
   // A server that it left running would keep the output open for ever.
   await Promise.race([closed, sleep(200)]);
-  return status === 0 ? "completed" : "failed";
+  if (status !== 0) throw new Error(`The agent ended with status ${status}.`);
 }

@@ -1,20 +1,22 @@
 // The routes, and who may use them.
 
 import { hash, timingSafeEqual } from "node:crypto";
-import { fileURLToPath } from "node:url";
-import { serveStatic } from "@hono/node-server/serve-static";
 import { Hono } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import { createPromptHandler, errorResponse, KickoffError, PROMPT_ROUTE, readJson } from "t3-kickoff";
-import { createCalls } from "./calls.js";
+import { buildPage } from "./bundle.js";
+import { oncePerKey } from "./once.js";
+import { createReads } from "./reads.js";
 import { serveTools } from "./tools.js";
+import { createWrites } from "./writes.js";
 
 /** @typedef {{ kickoff: import("t3-kickoff").Kickoff, project: string, threads: import("./threads.js").Threads }} Host */
 
-const PAGE = fileURLToPath(new URL("../page", import.meta.url));
-const FONT = fileURLToPath(import.meta.resolve("@fontsource-variable/inter/files/inter-latin-wght-normal.woff2"));
+const WRONG_ADDRESS = "Open the address that the host printed. It is new at each start.";
 const POLICY = {
   defaultSrc: ["'self'"],
+  // `t3-kickoff/client` is WebAssembly.
+  scriptSrc: ["'self'", "'wasm-unsafe-eval'"],
   baseUri: ["'none'"],
   frameAncestors: ["'none'"],
   // With this, the browser itself refuses to read any text as markup.
@@ -28,14 +30,15 @@ const bearer = (request) => request.headers.get("authorization")?.replace(/^Bear
 const refuse = (status, message) => errorResponse(new KickoffError({ code: "UserOnly", message }), status);
 
 /** @param {Host & { token: string }} host */
-export function createApp({ token, ...host }) {
+export async function createApp({ token, ...host }) {
   const { kickoff, project, threads } = host;
   // The token is in no cookie, which every other port of this machine would be sent.
   const isToken = (given = "") => timingSafeEqual(hash("sha256", given, "buffer"), hash("sha256", token, "buffer"));
   const isUser = (/** @type {Request} */ request) => isToken(bearer(request));
   const prompt = createPromptHandler(kickoff, { authorize: isUser, context: () => ({ project }) });
   /** @type {Map<string, (options: any) => unknown>} */
-  const calls = new Map(Object.entries(createCalls(host)));
+  const calls = new Map(Object.entries({ ...createReads(host), ...createWrites(host) }));
+  const page = await buildPage();
 
   return new Hono()
     .onError((error) => errorResponse(error))
@@ -45,9 +48,9 @@ export function createApp({ token, ...host }) {
       const isOurs = ["127.0.0.1", "localhost"].includes(hostname) && (req.header("origin") ?? origin) === origin;
       return isOurs ? next() : refuse(403, "This host answers only its own page.");
     })
+    .use("/api/*", async ({ req }, next) => (isUser(req.raw) ? next() : refuse(401, WRONG_ADDRESS)), oncePerKey())
     .all(PROMPT_ROUTE, ({ req }) => prompt(req.raw))
     .post("/api/:name", async (context) => {
-      if (!isUser(context.req.raw)) return refuse(401, "Open the address that the host printed.");
       const call = calls.get(context.req.param("name"));
       return call ? Response.json((await call(await readJson(context.req.raw))) ?? null) : context.notFound();
     })
@@ -56,12 +59,6 @@ export function createApp({ token, ...host }) {
       if (!threadId) return refuse(401, "This needs a thread's token.");
       return serveTools(kickoff, { threadId, providerInstanceId: "reference-host" }, req.raw);
     })
-    .get(
-      "/",
-      async ({ req, text }, next) =>
-        isToken(req.query("token")) ? next() : text("Open the address that the host printed.", 401),
-      serveStatic({ root: PAGE }),
-    )
-    .get("/inter.woff2", serveStatic({ path: FONT }))
-    .get("/:file{[a-z-]+\\.(?:js|css|svg)}", serveStatic({ root: PAGE }));
+    .get("/", ({ req, text }) => (isToken(req.query("token")) ? page("index.html") : text(WRONG_ADDRESS, 401)))
+    .get("/:file", ({ req }) => page(req.param("file")));
 }

@@ -1,8 +1,8 @@
 // A repository to try things on: its remote has moved on, and it has a commit of its own.
 
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, realpathSync, writeFileSync } from "node:fs";
-import { devNull, tmpdir } from "node:os";
+import { existsSync, mkdirSync, mkdtempSync, renameSync, writeFileSync } from "node:fs";
+import { devNull } from "node:os";
 import { join } from "node:path";
 
 const SETUP = `// Takes its time, as a real install would.
@@ -40,19 +40,29 @@ function commit(cwd, subject, files) {
   git(cwd, "commit", "-m", subject);
 }
 
-export function makeDemo() {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "kickoff-demo-")));
-  const [remote, project] = [join(root, "remote"), join(root, "tide-tables")];
-  git(root, "init", "-b", "main", remote);
+/** Makes the demo in `root`, unless an earlier start has. @param {string} root */
+export function openDemo(root) {
+  const project = join(root, "repositories", "tide-tables");
+  if (existsSync(project)) return { project, isNew: false };
+
+  // It is made in another folder, so that an interrupted start leaves no half of it.
+  mkdirSync(root, { recursive: true });
+  const scratch = mkdtempSync(join(root, "new-"));
+  const [remote, clone] = [join(scratch, "remote"), join(scratch, "tide-tables")];
+  git(scratch, "init", "-b", "main", remote);
   commit(remote, "Start", {
     "README.md": "# Tide tables\n",
+    ".gitignore": ".env\n",
+    ".worktreeinclude": ".env\n",
     "setup.mjs": SETUP,
     "t3.json": JSON.stringify(PROJECT_FILE),
   });
-  git(root, "clone", remote, project);
+  git(scratch, "clone", remote, clone);
+  git(clone, "remote", "set-url", "origin", join(project, "../remote"));
   commit(remote, "List the harbours", { "harbours.csv": "name\nBrest\nHalifax\n" });
-  commit(project, "Try something", { "experiment.txt": "Not pushed.\n" });
-  return { project, stateDir: join(root, "state") };
+  commit(clone, "Try something", { "experiment.txt": "Not pushed.\n", ".env": "UNITS=metres\n" });
+  renameSync(scratch, join(project, ".."));
+  return { project, isNew: true };
 }
 
 /** @param {import("t3-kickoff").Kickoff} kickoff @param {string} project */
