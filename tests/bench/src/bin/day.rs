@@ -44,8 +44,8 @@ fn main() -> ExitCode {
     table(&title, &["situation", "T3's commands and setup", "Kickoff", "ratio"]);
     let mut targets = Targets::default();
     for (name, situation, threads, least) in SITUATIONS {
-        let rounds =
-            (0..number("ROUNDS", 1)).map(|_| ((0..threads).map(|_| day.baseline()).sum(), situation(&mut day)));
+        let rounds = (0..number("ROUNDS", 1))
+            .map(|_| ((0..threads).map(|_| day.baseline()).sum::<Duration>(), situation(&mut day)));
         let [theirs, ours] = <[Vec<Duration>; 2]>::from(rounds.unzip::<_, _, Vec<_>, Vec<_>>()).map(median);
         let ratio = targets.ratio(theirs.as_secs_f64() / ours.as_secs_f64(), least);
         println!("| {name} | {} | {} | {ratio} |", milliseconds(theirs), milliseconds(ours));
