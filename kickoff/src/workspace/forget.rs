@@ -53,7 +53,7 @@ pub(super) fn forget(thread: LockedThread, context: &Context) -> Result<Forgotte
     let project = locate_project(&thread, context)?;
     finish_removal(&thread, &project)?;
     let Some(no_hold) = thread.exclude_holds()? else {
-        return refuse("A turn or background job is running.".to_owned());
+        return refuse("An agent's turn or background job is running in it.".to_owned());
     };
     if let Some(mut own) = thread.read()?.into_worktree().filter(|own| !own.is_removed()) {
         // Nothing else can clear a thread whose place somebody else's folder has taken.
@@ -66,8 +66,7 @@ pub(super) fn forget(thread: LockedThread, context: &Context) -> Result<Forgotte
     let record = thread.read()?;
     record.salvage.iter().try_for_each(|salvage| Trash::delete_of(thread.kickoff, salvage))?;
     if let Some(folder) = record.kept_salvage().next() {
-        let message =
-            format!("Files were saved from it in {}. Take what you need, and delete its salvage.", folder.display());
+        let message = format!("Files were saved from it in {}. Take what you need, and delete them.", folder.display());
         return refuse(message).map_err(|error: Error| error.with("salvage", folder.to_string_lossy()));
     }
     let branch = record.worktree().map(|own| &own.branch).zip(project.repo().ok());

@@ -185,7 +185,7 @@ pub(super) fn reasons_to_keep(
     Ok(inspect(thread, project, &worktree, presence)?.reasons)
 }
 
-const HELD: &str = "A turn or background job is running in it.";
+const HELD: &str = "An agent's turn or background job is running in it.";
 
 /// What would be lost with the worktree, and who is using it.
 fn inspect(

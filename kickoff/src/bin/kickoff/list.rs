@@ -6,13 +6,14 @@ use clap::Args;
 use kickoff::{
     Result,
     protocol::WorkspaceState,
-    workspace::{ListOptions, Listing, WorkspaceSummary, real_path},
+    workspace::{ListOptions, Listing, WorkspaceSummary},
 };
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
     invocation::Invocation,
     output::{Answer, one_line, printable},
+    shell,
     time::age,
 };
 
@@ -83,7 +84,7 @@ fn no_thread(invocation: &Invocation) -> &'static str {
 
 /// A column with no values is left out.
 fn table(workspaces: &[&WorkspaceSummary], scope: Scope) -> Vec<String> {
-    let here = env::current_dir().and_then(real_path).unwrap_or_default();
+    let here = shell::current_folder();
     let marked =
         |it: &WorkspaceSummary| format!("{} {}", if here.starts_with(&it.path) { '*' } else { ' ' }, label(it));
     let columns: [(&str, &dyn Fn(&WorkspaceSummary) -> Option<String>); 7] = [

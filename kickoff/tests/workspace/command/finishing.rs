@@ -4,7 +4,11 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{screen, terminal::without_spares, transcript};
+use super::{
+    screen,
+    terminal::{with_kickoff, without_spares},
+    transcript,
+};
 use crate::world::*;
 
 fn start(w: &World, name: &str) -> PathBuf {
@@ -80,4 +84,27 @@ fn programs_get_one_document_for_several_removals() {
     assert_eq!((&mixed["error"]["code"], &mixed["removed"][0]["branch"]), (&json!("WorkspaceKept"), &json!("two")));
     assert_eq!(mixed["errors"], json!([mixed["error"]]));
     assert_eq!(w.json(&["remove", "one", "three", "--force"])["removed"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn clean_from_inside_a_landed_thread_says_how_to_remove_it() {
+    let w = without_spares(&[]);
+    let path = start(&w, "fix");
+    w.commit(&path, &[("a", "1")]);
+    w.push(&[("a", "1")]);
+    let text = screen(&w, with_kickoff(&w, "sh").args(["-c", "kickoff clean; true"]).current_dir(&path));
+    assert!(text.ends_with("To remove it from here: kickoff remove .\n") && path.exists(), "{text}");
+}
+
+#[test]
+fn a_removed_worktrees_files_are_deleted_for_people_and_for_programs() {
+    let w = without_spares(&[("marker", "")]);
+    let left = || w.sh(&w.state, "find worktrees -name marker");
+    start(&w, "one");
+    w.json(&["remove", "one"]);
+    assert_eq!(left(), "");
+    start(&w, "two");
+    // This waits for the background work.
+    screen(&w, &mut w.command(&["remove", "two"]));
+    assert_eq!(left(), "");
 }

@@ -102,13 +102,18 @@ fn project_of(workspace: &WorkspaceSummary) -> PathBuf {
     candidates.into_iter().flatten().find(|folder| folder.is_dir()).unwrap_or_else(|| workspace.project.clone())
 }
 
+/// Without links, as workspaces' paths are. Empty if it is gone.
+pub fn current_folder() -> PathBuf {
+    env::current_dir().and_then(real_path).unwrap_or_default()
+}
+
 /// Runs a call that may remove the worktree that this command was started in, from outside that worktree. If it is
 /// gone afterwards, the shell goes to the project.
 pub fn from_outside<T>(invocation: &Invocation, call: impl FnOnce(&Invocation) -> T) -> T {
     let Some(current) = invocation.find(".").ok().filter(|it| it.own_worktree.is_some()) else {
         return call(invocation);
     };
-    let (before, project) = (env::current_dir().unwrap_or_default(), project_of(&current));
+    let (before, project) = (current_folder(), project_of(&current));
     let _ = env::set_current_dir(&project);
     let is_inside = real_path(&invocation.project).is_ok_and(|it| it.starts_with(&current.path));
     let outcome = call(&invocation.in_folder(if is_inside { project.clone() } else { invocation.project.clone() }));
