@@ -33,14 +33,12 @@ fn are_few_and_independent(changes: &[Change]) -> bool {
 impl Git {
     /// Fills an empty worktree, as `git worktree add` does before it runs the hook.
     pub fn check_out(&self, config: &GitConfig, tree: &Path, sha: &Sha, on_percent: &mut dyn FnMut(u32)) -> Result<()> {
-        let checkout = self.writing(config, tree)?.args([
-            "read-tree",
-            "--reset",
-            "-u",
-            "-v",
-            "--no-recurse-submodules",
-            sha.as_str(),
-        ]);
+        let mut git = self.writing(config, tree)?;
+        // A parallel checkout writes filtered files first, when a filter's script in the tree is not there yet.
+        if config.has_unpredictable_filters() && !config.filters_that_run_files_of(&Repo::open(tree)?, sha).is_empty() {
+            git = git.config("checkout.workers", config.get("checkout.workers").unwrap_or("1"));
+        }
+        let checkout = git.args(["read-tree", "--reset", "-u", "-v", "--no-recurse-submodules", sha.as_str()]);
         checkout.watch(on_percent, &mut |_| {})?.success(ErrorCode::CheckoutFailed, "check out the files").map(drop)
     }
 

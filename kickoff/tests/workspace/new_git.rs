@@ -13,8 +13,9 @@ fn a_reftable_repository_has_a_whole_life() {
     assert!(workspace.warm);
     w.sh(&workspace.path, "git branch -m renamed");
     assert_eq!(w.kickoff.list(false).unwrap().workspaces[0].branch.as_deref(), Some("renamed"));
-    w.sh(&workspace.path, "git checkout -q --detach; git commit -q --allow-empty -m x; git checkout -q renamed");
+    w.sh(&workspace.path, "git checkout -q --detach; git commit -q --allow-empty -m x");
     assert_eq!(w.kept("t"), [UnreachableCommits]);
+    w.sh(&workspace.path, "git checkout -q renamed");
     w.kickoff.force_remove("t", &w.context()).unwrap();
     w.sh(&w.project, "git branch -m renamed again");
     assert_eq!(w.kickoff.resume("t", None, &w.context()).unwrap().branch.unwrap(), "again");
