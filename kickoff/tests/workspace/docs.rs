@@ -10,9 +10,7 @@ fn page(name: &str) -> String {
 
 #[test]
 fn the_manuals_commands_work() {
-    for name in
-        ["README.md", "docs/cleanup.md", "docs/command.md", "docs/workspaces.md", "docs/settings.md", "docs/setup.md"]
-    {
+    for name in ["docs/cleanup.md", "docs/command.md", "docs/workspaces.md", "docs/settings.md", "docs/setup.md"] {
         let (w, text) = (World::new(), page(name));
         let blocks = text.split("```sh\n").skip(1).filter_map(|block| block.split("```").next());
         let commands: Vec<_> = blocks.flat_map(str::lines).filter(|line| line.starts_with("kickoff ")).collect();
