@@ -13,7 +13,7 @@
 //!
 //! let kickoff = Kickoff::open("/var/lib/my-host")?;
 //! let workspace = kickoff.prepare(&Request::new("/src/my-project").thread("t1"))?;
-//! std::process::Command::new("my-agent").current_dir(&workspace.cwd).status()?;
+//! kickoff.agent_command(&workspace, "my-agent").status()?;
 //! # }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

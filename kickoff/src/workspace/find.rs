@@ -41,6 +41,13 @@ impl Kickoff {
                 None => at_path(Path::new(thread), all.iter().map(|(_, workspace)| workspace)),
             };
         }
+        if found.is_empty() && !record.thread_id.is_empty() {
+            let message = format!(
+                "The thread {} has no workspace: its start failed or has just begun.",
+                crate::text::quote(thread)
+            );
+            return Err(Error::invalid(message).with("reason", "notStarted"));
+        }
         choose(thread, found)
     }
 }

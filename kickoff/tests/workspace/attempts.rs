@@ -217,3 +217,12 @@ fn a_teardown_that_outlives_a_killed_removal_is_ended_before_setup_runs_again() 
     w.kickoff.resume("t", None, &w.context()).unwrap();
     assert!(!is_alive(w.root.join("teardown")));
 }
+
+#[test]
+fn the_command_releases_a_thread_whose_start_failed_and_no_mistyped_one() {
+    let w = World::new();
+    w.go_offline();
+    w.fails(&w.request("t"), RemoteUnreachable);
+    assert_eq!(w.json(&["release", "t"])["state"], "released");
+    assert_eq!(w.json(&["release", "tt"])["error"]["code"], "InvalidInput");
+}

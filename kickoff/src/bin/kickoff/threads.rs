@@ -51,7 +51,13 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<Answer> {
     let kickoff = &invocation.kickoff;
     match command {
         Command::Release { thread } => {
-            let thread = invocation.thread_id(&thread)?;
+            let thread = match invocation.thread_id(&thread) {
+                // A thread can be released at any moment, also before it has a workspace.
+                Err(error) if error.detail.get("reason").is_some_and(|reason| reason == "notStarted") => {
+                    error.thread_id.unwrap_or(thread)
+                }
+                found => found?,
+            };
             let settled = kickoff.release(&thread)?;
             Answer::new(&json!({"threadId": thread, "state": "released", "settled": settled}), |_| {
                 "Released.".to_owned()
