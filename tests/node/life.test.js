@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Kickoff, keepReasons } from "t3-kickoff";
-import { failure, until, world } from "./support.js";
+import { commit, failure, git, until, world } from "./support.js";
 
 const threadId = "t1";
 const reasons = async (removal) =>
@@ -95,4 +95,29 @@ test("a project file's prompt applies once approved", async (t) => {
   const { items } = await kickoff.reviewProjectFile({ project });
   await kickoff.decideProjectFile({ project, ids: [items[0].id], decision: "approved" });
   assert.equal((await kickoff.prefill({ project, draft: "Go 🚀" })).text, "Theirs.\n\nGo 🚀");
+});
+
+test("a listing has each status on request, and clean takes what has landed", async (t) => {
+  const { kickoff, project, remote } = world(t);
+  const { path, branch } = await kickoff.prepare({ project, threadId: "t1" });
+  commit(path, { work: "Done.\n" });
+  const statusOf = async (options) => (await kickoff.list(options)).workspaces[0].status;
+  assert.equal(await statusOf({ status: null, sizes: undefined }), null);
+  assert.partialDeepStrictEqual(await statusOf({ status: true, repository: project }), { ahead: 1, landed: false });
+  await failure(kickoff.list({ status: "yes" }), "InvalidInput");
+
+  git(remote, "pull", "--ff-only", project, branch);
+  assert.deepEqual((await kickoff.clean({ project })).released, ["t1"]);
+  assert.ok(!existsSync(path));
+});
+
+test("remove can skip a teardown that fails, and forget then frees the id", async (t) => {
+  const { kickoff, project } = world(t);
+  const [threadId, layers] = ["t1", { project: { teardown: "false" } }];
+  await kickoff.prepare({ project, threadId });
+  await failure(kickoff.forget({ threadId }), "Conflict");
+  await failure(kickoff.remove({ threadId, layers }), "WorkspaceKept");
+  await kickoff.remove({ threadId, layers, skipTeardown: true, deleteLater: false });
+  assert.equal((await kickoff.forget({ threadId })).threadId, threadId);
+  assert.equal((await kickoff.prepare({ project, threadId })).resumed, false);
 });

@@ -68,3 +68,13 @@ test("saved prompts are edited, searched and exchanged", async (t) => {
   await kickoff.removeSavedPrompt({ id });
   assert.deepEqual(titles(await kickoff.savedPrompts()), ["Tests"]);
 });
+
+test("a saved prompt is found by its title, and a setting is read as a person types it", async (t) => {
+  const { kickoff } = world(t);
+  const prompt = await kickoff.addSavedPrompt({ title: "Budget", content: "Keep it free." });
+  assert.deepEqual(await kickoff.findSavedPrompt({ idOrTitle: "Budget" }), prompt);
+  await kickoff.changeSetting(
+    await kickoff.parseSettingChange({ key: "branchPrefix", value: "me/", scope: "account" }),
+  );
+  assert.deepEqual((await kickoff.clientLayers()).account, { branchPrefix: "me/" });
+});
