@@ -365,6 +365,21 @@ fn closing_or_cancelling_ends_the_warming() {
 }
 
 #[test]
+fn closing_during_a_send_leaves_the_install_to_that_send() {
+    let w = World::new();
+    set_slow_install(&w);
+    let draft = Draft::open(&w);
+    until(|| has_line(w.root.join("install")));
+    let (handle, go) = (draft.handle.clone(), w.root.join("go"));
+    let sending = w.kickoff.on_progress(move |_| {
+        handle.close();
+        write(&go, "");
+    });
+    assert!(sending.prepare(&w.request("t")).unwrap().warm);
+    assert_eq!(read(w.root.join("install")).lines().count(), 1);
+}
+
+#[test]
 fn nothing_outlives_the_hosts_death() {
     const WORLD: &str = "KICKOFF_TEST_HOST_OF";
     // The test starts itself again to be the host.
