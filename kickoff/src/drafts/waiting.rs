@@ -40,6 +40,8 @@ struct State {
     backoff: Backoff,
     /// How long the server took over the last question.
     last_answer: Option<Duration>,
+    /// The name of the remote, if that is a path on this machine.
+    local_remote: Option<String>,
     /// A draft has tried to connect, and that handshake is over.
     has_tried: bool,
 }
@@ -57,8 +59,15 @@ pub(crate) struct LentConnection<'a> {
 impl Default for ConnectionSlot {
     fn default() -> Self {
         let backoff = Backoff::new(RECONNECT_PAUSES[0], RECONNECT_PAUSES[1]);
-        let state =
-            State { waiting: None, is_lent: false, spent: Vec::new(), backoff, last_answer: None, has_tried: false };
+        let state = State {
+            waiting: None,
+            is_lent: false,
+            spent: Vec::new(),
+            backoff,
+            last_answer: None,
+            local_remote: None,
+            has_tried: false,
+        };
         Self { state: Mutex::new(state), keeper: Mutex::default() }
     }
 }
@@ -135,6 +144,14 @@ impl ConnectionSlot {
     pub fn end_spent(&self) {
         let spent = std::mem::take(&mut lock(&self.state).spent);
         drop(spent);
+    }
+
+    pub fn is_local(&self, remote: &str) -> bool {
+        lock(&self.state).local_remote.as_deref() == Some(remote)
+    }
+
+    pub fn set_local(&self, remote: Option<&str>) {
+        lock(&self.state).local_remote = remote.map(str::to_owned);
     }
 
     pub fn has_tried(&self) -> bool {

@@ -27,16 +27,19 @@ use std::{fmt, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-#[cfg(unix)]
-pub(crate) use self::connection::{Answer, Connection, Handshake};
 pub use self::transport::Transport;
 pub(crate) use self::{
     command::Git,
     config::GitConfig,
-    network::{Fetched, Timing},
+    network::Fetched,
     registration::Registration,
     repo::{Change, Landing, Repo},
     submodules::failed_submodules,
+};
+#[cfg(unix)]
+pub(crate) use self::{
+    connection::{Answer, Connection, Handshake},
+    network::Timing,
 };
 
 /// A full object id, in hex.

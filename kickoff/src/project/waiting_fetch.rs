@@ -4,10 +4,10 @@ use std::time::{Duration, Instant};
 
 use super::ProjectContext;
 use crate::{
-    CancelToken, ErrorCode, Result,
+    CancelToken, Error, ErrorCode, Result,
     control::Cancel,
     drafts::LentConnection,
-    git::{Answer, Connection, Fetched, Git},
+    git::{Answer, Connection, Fetched, Git, Timing},
     parallel::in_parallel,
 };
 
@@ -31,27 +31,42 @@ pub(super) fn fetch(
     let (repo, git) = (project.repo()?, &project.git);
     let drafts =
         project.kickoff.drafts.of(&repo.common_dir).filter(|_| wanted == "HEAD" || wanted.starts_with("refs/"));
-    let Some(mut lent) = drafts.as_ref().and_then(|drafts| drafts.connection.lend(remote)) else {
-        return ordinary(git, on_percent);
+    let Some(slot) = drafts.as_ref().map(|drafts| &drafts.connection) else { return ordinary(git, on_percent) };
+    // git keeps all that a ref leads to, so such a commit need not be fetched or checked.
+    let is_tracked = |listed: &Fetched| {
+        let tracked = listed.branch.as_ref().and_then(|branch| repo.commit_of(&repo.tracking_ref(remote, branch)));
+        tracked.as_ref() == Some(&listed.sha)
+    };
+    let Some(mut lent) = slot.lend(remote) else {
+        // The draft has fetched within the last minute, and asking a local remote costs far less than fetching.
+        let listed = match (wanted == "HEAD" && slot.is_local(remote)).then(|| git.ask_default(repo, remote)) {
+            Some(Ok((sha, branch))) => Some(Fetched { sha, branch: Some(branch), timing: Timing::default() }),
+            Some(Err(error)) if is_final(&error) => return Err(error),
+            _ => None,
+        };
+        return listed.filter(is_tracked).map_or_else(|| ordinary(git, on_percent), Ok);
     };
     let listed = match ask(project, &mut lent, wanted, on_percent, ordinary)? {
         Outcome::Listed(listed) => listed,
         Outcome::Fetched(fetched) => return Ok(fetched),
         Outcome::Unusable => return ordinary(git, on_percent),
     };
-    // git keeps all that a ref leads to, so there is nothing to fetch or to check.
-    let tracked = listed.branch.as_ref().and_then(|branch| repo.commit_of(&repo.tracking_ref(remote, branch)));
-    if tracked.as_ref() == Some(&listed.sha) {
+    if is_tracked(&listed) {
         return Ok(listed);
     }
     match lent.waiting().connection.fetch(git, repo, project.git_config()?, &listed.sha, private_ref, on_percent) {
         Ok(sha) => Ok(Fetched { sha, ..listed }),
-        Err(error) if matches!(error.code, ErrorCode::Cancelled | ErrorCode::TimedOut) => Err(error),
+        Err(error) if is_final(&error) => Err(error),
         Err(error) => {
             tracing::debug!(%error, "the fetch over the waiting connection failed");
             ordinary(git, on_percent)
         }
     }
+}
+
+/// Whether an ordinary fetch after this failure would only make the user wait again.
+fn is_final(error: &Error) -> bool {
+    matches!(error.code, ErrorCode::Cancelled | ErrorCode::TimedOut)
 }
 
 enum Outcome {

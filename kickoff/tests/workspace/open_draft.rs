@@ -163,6 +163,17 @@ fn an_unmoved_remote_costs_no_fetch_and_no_new_index() {
 }
 
 #[test]
+fn a_local_remote_is_asked_at_each_send() {
+    let w = World::new();
+    let draft = Draft::open(&w);
+    draft.spare();
+    w.starts_at(&w.request("unmoved"), &w.sh(&w.project, "git rev-parse HEAD"));
+    w.starts_at(&w.request("moved"), &w.push(&[]));
+    w.go_offline();
+    w.fails(&w.request("gone"), ErrorCode::RemoteUnreachable);
+}
+
+#[test]
 fn shallow_partial_and_sha256_clones_fetch_over_the_connection() {
     for (init, clone) in [("", "--depth=1"), ("", "--filter=blob:limit=1k"), ("--object-format=sha256", "")] {
         let w = World::cloned(init, clone, &[]);

@@ -37,13 +37,19 @@ connect"#;
 
 impl Git {
     /// Begins to connect to `remote`, and returns at once. `None` if its transport or config rules that out.
-    pub fn connect(&self, repo: &Repo, config: &GitConfig, remote: &str) -> Result<Option<Connection>> {
+    pub fn connect(
+        &self,
+        repo: &Repo,
+        config: &GitConfig,
+        remote: &str,
+        transport: Transport,
+    ) -> Result<Option<Connection>> {
         let has = |name: &str| config.get(&format!("remote.{remote}.{name}")).is_some();
         if has("vcs") || has("serveroption") || config.get("protocol.version").is_some_and(|version| version != "2") {
             return Ok(None);
         }
         let git = self.in_repo(repo).env("LC_ALL", "C");
-        let (carrier, git) = match Transport::of(&self.remote_url(repo, remote)?) {
+        let (carrier, git) = match transport {
             Transport::Ssh => {
                 (Carrier::Ssh, with_input_on_descriptor_7(self.wrap_ssh(git, config)).args(["ls-remote", "--", remote]))
             }

@@ -6,7 +6,7 @@ use super::worker::{TICK, Worker};
 use crate::{
     Result,
     drafts::{ConnectionSlot, Waiting, try_lock},
-    git::{Answer, Handshake, Timing},
+    git::{Answer, Handshake, Timing, Transport},
     project::{FetchAhead, ProjectContext, remote_name},
     trust::resolve_strategy,
 };
@@ -116,7 +116,9 @@ impl Keeper<'_> {
         if self.unsupported.is_some() || !self.slot.wants_connection() {
             return Ok(TICK);
         }
-        let Some(connection) = project.git.connect(repo, config, &remote)? else {
+        let transport = Transport::of(&project.git.remote_url(repo, &remote)?);
+        self.slot.set_local(Some(remote.as_str()).filter(|_| transport == Transport::Local));
+        let Some(connection) = project.git.connect(repo, config, &remote, transport)? else {
             self.unsupported = Some(conditions);
             return Ok(TICK);
         };
