@@ -70,6 +70,8 @@ impl Fixture {
         fixture.git(&fixture.root, &["init", "-q", "--bare", "-b", "main", "remote.git"]);
         fixture.git(&remote, &["fetch", "-q", source, "HEAD:refs/heads/main"]);
         fixture.clone_remote();
+        // Its own setup would wait for approval, and is no part of the baseline.
+        fixture.set("setup", Json::Array(Vec::new()));
         let listing = fixture.git(&fixture.project, &["ls-files", "-z"]);
         fixture.paths =
             listing.split('\0').filter(|path| !path.is_empty() && !path.contains(".git")).map(str::to_owned).collect();
