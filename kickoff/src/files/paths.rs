@@ -26,7 +26,13 @@ pub(crate) fn plain_name(text: &str) -> Option<String> {
 /// On Windows, `std::fs::canonicalize` gives `\\?\C:\…` or `\\?\UNC\server\…`, which git and many programs that
 /// setup runs do not understand. This gives `C:\…` or `\\server\…`.
 pub fn real_path(path: impl AsRef<Path>) -> std::io::Result<PathBuf> {
-    dunce::canonicalize(path)
+    dunce::canonicalize(path).map(plain_network_path)
+}
+
+/// dunce removes the prefix only from the paths of drives.
+fn plain_network_path(path: PathBuf) -> PathBuf {
+    let on_server = path.to_str().and_then(|text| text.strip_prefix(r"\\?\UNC\"));
+    on_server.map(|rest| format!(r"\\{rest}").into()).unwrap_or(path)
 }
 
 /// The real path of a folder that a caller named.
@@ -37,5 +43,16 @@ pub(crate) fn real_folder(path: &Path) -> Result<PathBuf> {
     match folder.to_str() {
         Some(_) => Ok(folder),
         None => Err(Error::invalid(format!("The path {folder:?} is not Unicode, so JSON cannot carry it."))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::plain_network_path;
+
+    #[test]
+    fn a_network_path_loses_its_verbatim_prefix() {
+        assert_eq!(plain_network_path(r"\\?\UNC\server\share\a".into()).to_str(), Some(r"\\server\share\a"));
+        assert_eq!(plain_network_path(r"C:\UNC\a".into()).to_str(), Some(r"C:\UNC\a"));
     }
 }
