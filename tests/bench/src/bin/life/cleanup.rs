@@ -16,7 +16,7 @@ use kickoff_bench::{
     run, table, time, time_with,
 };
 
-use super::from;
+use super::{add_packed_refs, from};
 
 /// 1,000 packages of 35 files in 5 folders each, about what npm installs for a web application.
 fn install(checkout: &Path) {
@@ -36,36 +36,31 @@ fn settle<'a>(fixture: &Fixture, checkouts: impl IntoIterator<Item = &'a Path>) 
 }
 
 pub fn removal(cli: &Cli, targets: &mut Targets) {
-    let (fixture, mut times) = (Fixture::new(2_000, &[]), [const { Vec::new() }; 4]);
+    let (fixture, mut times) = (Fixture::new(2_000, &[]), [const { Vec::new() }; 3]);
     fixture.set("spareCount", 0.into());
-    for round in 0..12 {
+    for round in 0..9 {
         let workspace = fixture.kickoff.prepare(&Request::new(&fixture.project)).expect("a workspace");
         install(&workspace.path);
         settle(&fixture, [workspace.path.as_path()]);
         let (began, id) = (Instant::now(), workspace.thread_id.as_str());
-        match round % 4 {
+        match round % 3 {
             0 => drop(fixture.git(&fixture.project, &["worktree", "remove", &workspace.path.to_string_lossy()])),
             1 => drop(run(cli.for_people(&fixture.state, &fixture.project).args(["remove", id]))),
-            2 => {
+            _ => {
                 let mut options = RemoveOptions::default();
                 options.delete_later = true;
                 fixture.kickoff.remove_with(id, &options, &fixture.context()).expect("a removal");
             }
-            _ => drop(fixture.command(cli, &["remove", id])),
         }
-        times[round % 4].push(began.elapsed());
+        times[round % 3].push(began.elapsed());
         // Waits for the deletion, so that the next round does not pay for it.
         fixture.kickoff.remove(id, &fixture.context()).expect("a removal");
     }
-    let [git, command, call, json] = times.map(median);
+    let [git, command, call] = times.map(median);
     table("Removing 2,000 files and a node_modules of 35,000", &["", "time", "against git"]);
     println!("| git worktree remove | {git:.1?} | |");
-    for (name, time, least) in [
-        ("kickoff remove", command, 5.0),
-        ("the call that Node makes", call, 5.0),
-        ("kickoff remove --json, which waits for the deletion", json, 0.0),
-    ] {
-        println!("| {name} | {time:.1?} | {} |", targets.ratio(git.as_secs_f64() / time.as_secs_f64(), least));
+    for (name, time) in [("kickoff remove", command), ("the call that Node makes", call)] {
+        println!("| {name} | {time:.1?} | {} |", targets.ratio(git.as_secs_f64() / time.as_secs_f64(), 5.0));
     }
 }
 
@@ -132,14 +127,21 @@ fn add_branches(fixture: &Fixture, count: usize) {
     let commit = |index| {
         let time = now - index * 7919 % 86_400;
         format!(
-            "commit refs/heads/all\ncommitter B <b@example.invalid> {time} +0000\ndata 0\nfrom {head}\nM 100644 inline f\ndata 6\n{index:6}\nreset refs/remotes/origin/b{index}\nfrom refs/heads/all\n\n"
+            "commit refs/heads/all\nmark :{}\ncommitter B <b@example.invalid> {time} +0000\ndata 0\nfrom {head}\nM 100644 inline f\ndata 6\n{index:6}\n",
+            index + 1
         )
     };
     let mut import = Command::new("git");
-    import.args(["fast-import", "--quiet", "--force"]).current_dir(&fixture.project).stdin(Stdio::piped());
+    import
+        .args(["fast-import", "--quiet", "--force", "--export-marks=.git/marks"])
+        .current_dir(&fixture.project)
+        .stdin(Stdio::piped());
     let mut import = import.spawn().expect("git starts");
     let commands: String = (0..count).map(commit).collect();
     import.stdin.take().expect("its input").write_all(commands.as_bytes()).expect("git reads");
     assert!(import.wait().expect("git ends").success());
-    fixture.git(&fixture.project, &["pack-refs", "--all"]);
+    // Writing each ref as a file first would take longer than the whole benchmark.
+    let marks = fs::read_to_string(fixture.project.join(".git/marks")).expect("the commits");
+    let refs = marks.lines().filter_map(|line| line[1..].split_once(' '));
+    add_packed_refs(fixture, refs.map(|(mark, sha)| format!("{sha} refs/remotes/origin/b{mark}\n")));
 }

@@ -82,17 +82,23 @@ fn crowded(scale: usize) -> Fixture {
     }
     let refs =
         (0..5_000 * scale).map(|index| format!("{sha} refs/{}/n{index}\n", ["remotes/origin", "tags"][index % 2]));
+    add_packed_refs(&fixture, refs);
+    fs::write(fixture.project.join(".env"), "KEY=1").expect("a file");
+    ignored_files(&fixture.project, scale);
+    quiesce();
+    fixture
+}
+
+/// Adds lines of `packed-refs`.
+fn add_packed_refs(fixture: &Fixture, refs: impl Iterator<Item = String>) {
+    fixture.git(&fixture.project, &["tag", "unsorted"]);
     fixture.git(&fixture.project, &["pack-refs", "--all"]);
     let packed = fixture.project.join(".git/packed-refs");
     let known = fs::read_to_string(&packed).expect("packed refs");
     fs::write(&packed, known.lines().skip(1).map(|line| format!("{line}\n")).chain(refs).collect::<String>())
         .expect("more refs");
     // Has git sort the file and say so, as it does itself.
-    fixture.git(&fixture.project, &["update-ref", "-d", "refs/tags/n1"]);
-    fs::write(fixture.project.join(".env"), "KEY=1").expect("a file");
-    ignored_files(&fixture.project, scale);
-    quiesce();
-    fixture
+    fixture.git(&fixture.project, &["update-ref", "-d", "refs/tags/unsorted"]);
 }
 
 fn ignored_files(checkout: &Path, scale: usize) {
