@@ -47,7 +47,9 @@ export function isAlive(id) {
   try {
     // On Windows the ids are Git Bash's own, which only its programs know.
     if (process.platform === "win32") return execFileSync("bash", ["-c", `kill -0 ${id}`], { stdio: "pipe" }) !== null;
-    return !execFileSync("ps", ["-o", "stat=", "-p", String(id)], { encoding: "utf8" }).trim().startsWith("Z");
+    return !execFileSync("ps", ["-o", "stat=", "-p", String(id)], { encoding: "utf8" })
+      .trim()
+      .startsWith("Z");
   } catch (error) {
     if (error.code === "ENOENT") throw error;
     return false;
