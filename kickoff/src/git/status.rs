@@ -233,7 +233,7 @@ mod tests {
         let unmerged = format!("u UU N... 100644 100644 100644 100644 {id} {id} {id} file");
         for entry in [edited, unmerged, "? file".to_owned()] {
             for end in 1..=entry.len() {
-                assert_ne!(parse_status(entry[..end].as_bytes(), |_, _| false), Some(Status::default()), "{end}");
+                assert_ne!(parse_status(&entry.as_bytes()[..end], |_, _| false), Some(Status::default()), "{end}");
             }
         }
         let renamed = format!("2 R. N... 100644 100644 100644 {id} {id} R100 new\0old");
