@@ -82,12 +82,15 @@ fn no_thread(invocation: &Invocation) -> &'static str {
     }
 }
 
+/// A title, and the cell for each workspace.
+type Column<'a> = (&'a str, &'a dyn Fn(&WorkspaceSummary) -> Option<String>);
+
 /// A column with no values is left out.
 fn table(workspaces: &[&WorkspaceSummary], scope: Scope) -> Vec<String> {
     let here = shell::current_folder();
     let marked =
         |it: &WorkspaceSummary| format!("{} {}", if here.starts_with(&it.path) { '*' } else { ' ' }, label(it));
-    let columns: [(&str, &dyn Fn(&WorkspaceSummary) -> Option<String>); 7] = [
+    let columns: [Column; 7] = [
         ("  THREAD", &|it| Some(marked(it))),
         ("BRANCH", &|it| it.branch.clone().filter(|branch| branch != label(it))),
         ("STATUS", &|it| Some(status(it))),
