@@ -92,6 +92,7 @@ impl Drop for Draft {
 
 #[test]
 fn a_push_between_opening_and_sending_is_in_the_workspace_on_every_protocol() {
+    needs!("sshd");
     for over in BOTH {
         for (server, client) in [(2, 2), (1, 2), (0, 2), (2, 1), (2, 0)] {
             let w = World::new();
@@ -118,6 +119,7 @@ fn a_push_between_opening_and_sending_is_in_the_workspace_on_every_protocol() {
 
 #[test]
 fn each_send_asks_again_and_hears_of_a_force_push_a_new_default_and_other_refs() {
+    needs!("sshd");
     for over in BOTH {
         let w = World::new();
         let first = w.sh(&w.project, "git rev-parse HEAD");
@@ -145,6 +147,7 @@ fn each_send_asks_again_and_hears_of_a_force_push_a_new_default_and_other_refs()
 
 #[test]
 fn an_unmoved_remote_costs_no_fetch_and_no_new_index() {
+    needs!("sshd");
     let w = World::new();
     let network = serve(&w, Over::Ssh, 2);
     script(w.root.join("git"), "echo \"$*\" >>\"$ROOT/commands\"; exec git \"$@\"");
@@ -175,6 +178,7 @@ fn a_local_remote_is_asked_at_each_send() {
 
 #[test]
 fn shallow_partial_and_sha256_clones_fetch_over_the_connection() {
+    needs!("sshd");
     for (init, clone) in [("", "--depth=1"), ("", "--filter=blob:limit=1k"), ("--object-format=sha256", "")] {
         let w = World::cloned(init, clone, &[]);
         let network = serve(&w, Over::Ssh, 2);
@@ -193,6 +197,7 @@ fn shallow_partial_and_sha256_clones_fetch_over_the_connection() {
 
 #[test]
 fn the_ordinary_fetch_serves_when_the_connection_was_closed_or_silently_dropped() {
+    needs!("sshd");
     for over in BOTH {
         for fault in [Network::close_open, Network::lose_open] {
             let w = World::new();
@@ -209,6 +214,7 @@ fn the_ordinary_fetch_serves_when_the_connection_was_closed_or_silently_dropped(
 
 #[test]
 fn a_send_fails_closed_when_the_network_has_gone_behind_the_connection() {
+    needs!("sshd");
     let w = World::new();
     let network = serve(&w, Over::Ssh, 2);
     let _draft = Draft::open(&w).connected(&w, &network);
@@ -220,6 +226,7 @@ fn a_send_fails_closed_when_the_network_has_gone_behind_the_connection() {
 
 #[test]
 fn a_connection_that_the_server_closed_is_opened_again() {
+    needs!("sshd");
     let w = World::new();
     let network = serve(&w, Over::Ssh, 2);
     let draft = Draft::open(&w).connected(&w, &network);
@@ -233,6 +240,7 @@ fn a_connection_that_the_server_closed_is_opened_again() {
 
 #[test]
 fn a_changed_remote_or_setting_discards_the_connection() {
+    needs!("sshd");
     let changes: [fn(&World); 5] = [
         |w| drop(w.sh(&w.project, "git remote set-url origin \"$ROOT/other.git\"")),
         |w| {
@@ -264,6 +272,7 @@ fn a_changed_remote_or_setting_discards_the_connection() {
 
 #[test]
 fn the_users_ssh_program_carries_the_connection() {
+    needs!("sshd");
     let w = World::new();
     let network = serve(&w, Over::Ssh, 2);
     let ssh = w.sh(&w.project, "git config core.sshCommand; git config --unset core.sshCommand");
@@ -277,6 +286,7 @@ fn the_users_ssh_program_carries_the_connection() {
 
 #[test]
 fn many_drafts_share_one_connection_which_ends_with_the_last() {
+    needs!("sshd");
     for over in BOTH {
         let w = World::with(&[("app/file", "")]);
         let network = serve(&w, over, 2);
@@ -306,6 +316,7 @@ fn processes_of(w: &World) -> String {
 
 #[test]
 fn an_idle_draft_has_no_connection_until_the_user_is_back() {
+    needs!("sshd");
     let w = World::new();
     let network = serve(&w, Over::Ssh, 2);
     let draft = Draft::open(&w).connected(&w, &network);
@@ -319,6 +330,7 @@ fn an_idle_draft_has_no_connection_until_the_user_is_back() {
 
 #[test]
 fn without_fetch_ahead_nothing_connects_before_send() {
+    needs!("sshd");
     let w = World::new();
     let network = serve(&w, Over::Ssh, 2);
     w.set("fetchAhead", false);
@@ -330,6 +342,7 @@ fn without_fetch_ahead_nothing_connects_before_send() {
 
 #[test]
 fn a_refused_key_is_tried_once_by_all_drafts() {
+    needs!("sshd");
     let w = World::new();
     let network = serve(&w, Over::Ssh, 2);
     use_key(&w, "other-key", "known");
@@ -392,6 +405,7 @@ fn closing_during_a_send_leaves_the_install_to_that_send() {
 
 #[test]
 fn nothing_outlives_the_hosts_death() {
+    needs!("sshd");
     const WORLD: &str = "KICKOFF_TEST_HOST_OF";
     // The test starts itself again to be the host.
     if let Some(root) = std::env::var_os(WORLD).map(PathBuf::from) {
