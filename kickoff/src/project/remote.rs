@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ProjectContext;
 use crate::{
-    Error, ErrorCode, JsonObject, Result,
+    Error, ErrorCode, Result,
     files::path_id,
     git::{GitConfig, Sha},
     store::{Store, Version},
@@ -22,8 +22,6 @@ pub(crate) struct RepositoryRecord {
     repository: PathBuf,
     /// By remote.
     default_branches: BTreeMap<String, String>,
-    #[serde(flatten)]
-    unknown: JsonObject,
 }
 
 fn wanted_remote<'a>(project: &'a ProjectContext) -> &'a str {

@@ -67,6 +67,9 @@ fn merge_items(stored: Vec<Json>, before: &[Json], after: Vec<Json>) -> Vec<Json
     merged
 }
 
+/// Gives the item at an index a key by which it is found again, if it has one.
+type ItemKey<'a> = &'a dyn Fn(usize, &Json) -> Option<String>;
+
 /// For each item of `new`, the index of the item of `old` that it came from.
 fn origins(old: &[Json], new: &[Json]) -> Vec<Option<usize>> {
     let whole = |_, item: &Json| Some(item.to_string());
@@ -75,7 +78,7 @@ fn origins(old: &[Json], new: &[Json]) -> Vec<Option<usize>> {
         fields.iter().any(Option::is_some).then(|| format!("{fields:?}"))
     };
     let position = |index: usize, _: &Json| (old.len() == new.len()).then(|| index.to_string());
-    let ways: [&dyn Fn(usize, &Json) -> Option<String>; 3] = [&whole, &identity, &position];
+    let ways: [ItemKey; 3] = [&whole, &identity, &position];
 
     let (mut origins, mut is_taken) = (vec![None; new.len()], vec![false; old.len()]);
     for way in ways {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Event, State};
 use crate::{
-    Error, ErrorCode, JsonObject, Result,
+    Error, ErrorCode, Result,
     project::Base,
     protocol::{ColdReason, SetupOutcome, Warning},
     setup::{AheadRuns, PreparedFiles, StepKey},
@@ -44,8 +44,6 @@ pub(crate) struct OwnWorktree {
     pub done: Vec<StepKey>,
     /// What became of setup when it was last handed out.
     setup: Option<SetupOutcome>,
-    #[serde(flatten)]
-    unknown: JsonObject,
 }
 
 impl OwnWorktree {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{DeferredKind, DeferredRequest, Intent, Offer, OwnWorktree, Requests, State};
 use crate::{
-    Error, ErrorCode, JsonObject, Result,
+    Error, ErrorCode, Result,
     project::ProjectLocation,
     protocol::{Strategy, WorkspaceKind},
     stamp,
@@ -43,8 +43,6 @@ pub(crate) struct ThreadRecord {
     pub build_output: Vec<BuildOutput>,
     /// The refs under `refs/kickoff/salvage/` that were made for its commits.
     pub saved_refs: Vec<String>,
-    #[serde(flatten)]
-    unknown: JsonObject,
 }
 
 impl ThreadRecord {

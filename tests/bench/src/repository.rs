@@ -1,7 +1,6 @@
 //! A remote and a clone of it, shaped like real source.
 
 use std::{
-    fs,
     io::{BufWriter, Write},
     path::{Path, PathBuf},
     process::{Command, Stdio},
