@@ -47,8 +47,7 @@ pub fn removal(cli: &Cli, targets: &mut Targets) {
             0 => drop(fixture.git(&fixture.project, &["worktree", "remove", &workspace.path.to_string_lossy()])),
             1 => drop(run(cli.for_people(&fixture.state, &fixture.project).args(["remove", id]))),
             _ => {
-                let mut options = RemoveOptions::default();
-                options.delete_later = true;
+                let options = RemoveOptions { delete_later: true, ..Default::default() };
                 fixture.kickoff.remove_with(id, &options, &fixture.context()).expect("a removal");
             }
         }
