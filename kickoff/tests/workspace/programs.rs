@@ -42,7 +42,8 @@ fn gc_keeps_a_worktree_for_somebodys_program_but_not_for_setups_own() {
 #[test]
 fn removal_ends_the_setup_of_a_killed_send() {
     let w = World::new();
-    w.set_setup(&["echo $$ >\"$ROOT/step\"; exec sleep 300"]);
+    let is_recorded = "find \"$ROOT\" -name '*.groups' -size +0 | grep -q .";
+    w.set_setup(&[&format!("until {is_recorded}; do sleep 0.1; done; echo $$ >\"$ROOT/step\"; exec sleep 300")]);
     let mut send = w.spawn(&["new", "--thread", "t"]);
     until(|| has_line(w.root.join("step")));
     send.kill().and_then(|()| send.wait()).unwrap();
