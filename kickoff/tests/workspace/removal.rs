@@ -301,7 +301,9 @@ fn another_thread_keeps_it_by_any_path_until_that_is_archived_and_idle() {
     kept_even_by_force(&w, "t", PendingSwitch);
     w.kickoff.report_message("follower").unwrap();
     remove(&w, "t");
-    assert_eq!(w.kickoff.resume("sharer", None, &w.context()).unwrap_err().code, ErrorCode::NotARepository);
+    assert!(!path.exists());
+    assert_eq!(w.kickoff.resume("sharer", None, &w.context()).unwrap().path, path);
+    assert!(path.join(".git").exists());
 }
 
 #[test]
