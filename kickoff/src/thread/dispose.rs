@@ -5,6 +5,7 @@ use std::fs;
 use super::{Event, LockedThread, OwnWorktree, State};
 use crate::{
     Result,
+    git::Repo,
     process::end_tagged,
     project::{ProjectContext, SharedHooks},
     settings::Layers,
@@ -49,6 +50,12 @@ pub(crate) fn dispose(
     thread.kickoff.control.cancel.check()?;
     if let Some(registration) = worktree.location.own_registration(&project.location) {
         worktree.branch.refresh(&registration.git_dir);
+        // One that was adopted on a detached HEAD has no branch to be recreated from.
+        if let (None, Some(base)) = (&worktree.branch.name, &mut worktree.base)
+            && let Some(head) = Repo::open(&registration.git_dir).ok().and_then(|repo| repo.head())
+        {
+            base.sha = head;
+        }
     }
     let removal = Removal::plan(project, &worktree.location, inspection)?;
     // The salvage folder is listed before it exists, so that no crash leaves one that nothing lists.

@@ -151,7 +151,7 @@ fn tear_down(
     presence: Presence,
     options: &RemoveOptions,
 ) -> Result<bool> {
-    let was_set_up = presence == Presence::Present && !worktree.untrusted && worktree.branch.name.is_some();
+    let was_set_up = presence == Presence::Present && !worktree.untrusted && worktree.base.is_some();
     let teardown = match was_set_up && !options.skip_teardown {
         true => teardown_script(project, worktree.base.as_ref().map(|base| &base.sha))?,
         false => Script::default(),

@@ -42,6 +42,20 @@ fn an_adopted_worktree_is_kept_removed_and_recreated_like_any_other() {
 }
 
 #[test]
+fn a_detached_worktree_is_torn_down_and_comes_back_at_its_last_commit() {
+    let w = World::new();
+    w.set("teardown", "touch \"$ROOT/torn-down\"");
+    let old = old_worktree(&w);
+    w.sh(&old, "git switch -q --detach");
+    w.kickoff.adopt(Some("t"), &old, &w.context()).unwrap();
+    let last = w.sh(&old, "git commit -q --allow-empty -m More; git rev-parse HEAD");
+    w.kickoff.force_remove("t", &w.context()).unwrap();
+    assert!(!old.exists() && w.root.join("torn-down").exists());
+    let again = w.kickoff.resume("t", None, &w.context()).unwrap();
+    assert_eq!((w.sh(&again.path, "git rev-parse HEAD"), again.branch), (last, None));
+}
+
+#[test]
 fn only_a_linked_worktree_that_is_nobodys_can_be_adopted() {
     let w = World::new();
     let (old, own) = (old_worktree(&w), w.start("own").path);

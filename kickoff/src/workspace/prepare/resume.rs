@@ -17,7 +17,7 @@ use super::{
 use crate::{
     Error, ErrorCode, Kickoff, Result,
     process::end_tagged,
-    project::{Base, ProjectContext},
+    project::{Base, BranchName, ProjectContext},
     protocol::{Freshness, Stage, Strategy, Workspace},
     settings::Context,
     setup::{Ports, StepKey},
@@ -128,22 +128,24 @@ fn recreate(job: &Preparation, mut worktree: OwnWorktree) -> Result<Workspace> {
     // A git that is missing or too old must fail here, before anything is changed.
     project.git_config()?;
     worktree.branch.restore(project)?;
-    let (branch, sha) = worktree.branch.find(repo)?;
-    let base = match worktree.base.clone().ok_or_else(|| job.thread.no_workspace())? {
-        base if base.sha == sha => base,
-        base => Base { sha, freshness: Freshness::Local, ..base },
+    let found = worktree.branch.name.is_some().then(|| worktree.branch.find(repo)).transpose()?;
+    let (branch, tip) = found.unzip();
+    let base = worktree.base.clone().ok_or_else(|| job.thread.no_workspace())?;
+    let base = match tip {
+        Some(sha) if sha != base.sha => Base { sha, freshness: Freshness::Local, ..base },
+        _ => base,
     };
     project.skip(Stage::Fetch);
     let plan = approved_plan(job, &Base { vouched: !worktree.untrusted, ..base.clone() })?;
     if !worktree.location.is_free(&repo.common_dir) {
         worktree.location = WorktreeLocation::choose(project)?;
     }
-    (worktree.branch.name, worktree.base) = (Some(branch.clone()), Some(base.clone()));
+    (worktree.branch.name, worktree.base) = (branch.clone(), Some(base.clone()));
     (worktree.warm, worktree.untrusted, worktree.done) = (false, plan.untrusted, Vec::new());
     job.thread.transition(&mut worktree, Event::RecreationBegan)?;
     project.stage(Stage::Checkout, |on_percent| {
         let git = project.git_tagged(&worktree.location.owner);
-        worktree.location.register(project, &git, &base.sha, Some(branch.as_str()))?;
+        worktree.location.register(project, &git, &base.sha, branch.as_ref().map(BranchName::as_str))?;
         restore_submodules(&job.thread.read()?.salvage, &worktree.location.registration(&repo.common_dir))?;
         write_files(job, &worktree, &base.sha, on_percent)
     })?;
