@@ -62,7 +62,8 @@ impl Kickoff {
             report.note(GcKind::Spare, &record.location.path, None, outcome)?;
             projects.push(record.project);
         }
-        let records = report.read_all::<ThreadRecord>(THREADS_FOLDER)?;
+        let mut records = report.read_all::<ThreadRecord>(THREADS_FOLDER)?;
+        records.sort_by_key(|record| record.created_at_ms);
         for (location, of_project) in by_project(&records) {
             let context = contexts.of(location);
             let threads = ProjectThreads::new(self, options, &context, location, &records);
