@@ -261,7 +261,7 @@ fn warming_fetches_unless_it_may_not_and_a_failed_fetch_is_silent() {
 
 #[test]
 fn a_refused_or_slow_key_is_left_alone_until_a_send_connects_quickly() {
-    for trouble in ["echo 'git@localhost: Permission denied (publickey).' >&2; exit 255", "sleep 2.1"] {
+    for trouble in ["echo 'git@localhost: Permission denied (publickey).' >&2; exit 255", "sleep 6"] {
         let w = World::new();
         w.use_link(&format!("echo >>\"$ROOT/connections\"; if [ ! -e \"$ROOT/fine\" ]; then {trouble}; fi"));
         let is_paused = || {

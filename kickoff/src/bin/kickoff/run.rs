@@ -78,7 +78,7 @@ pub fn run(Run { options, prompt, command }: Run, invocation: &Invocation) -> Re
         // The agent would take it for an option.
         command.arg(if prompt.starts_with('-') { format!("\n{prompt}") } else { prompt });
     }
-    if workspace.isolated {
+    if workspace.isolated && !workspace.resumed {
         upkeep::warm_in_background(invocation);
     }
 
