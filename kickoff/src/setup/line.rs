@@ -70,6 +70,10 @@ pub(crate) fn join(commands: &[String]) -> String {
 }
 
 fn parse(line: &str) -> Option<(Vec<Token>, Program)> {
+    // The tokenizer never ends on some unfinished here-documents, and takes all memory.
+    if line.replace("\\\n", "").contains("<<") {
+        return None;
+    }
     let keywords = line
         .split(|letter: char| !letter.is_alphanumeric())
         .filter(|word| ["if", "case", "for", "while", "until", "select", "coproc", "function"].contains(word));
@@ -122,7 +126,6 @@ mod tests {
             ("# é\n  yarn   --immutable # && no\n", "yarn --immutable", None),
             ("uv sync --extra dev --locked&&(a || b)", "uv sync --extra dev --locked", Some("(a || b)")),
             ("pnpm i \\\n --frozen-lockfile &&\n a | b;", "pnpm i --frozen-lockfile", Some("a | b;")),
-            ("bun install && cat <<E\n&& x\nE\n", "bun install", Some("cat <<E\n&& x\nE\n")),
         ] {
             assert_eq!(InstallLine::split(line), Some(InstallLine { install: install.to_owned(), rest }), "{line}");
         }
@@ -142,6 +145,7 @@ mod tests {
 
     #[test]
     fn mangled_and_deep_lines_neither_crash_nor_hang() {
+        assert_eq!(InstallLine::split("bun install && cat <<E\n&& x\nE\n"), None);
         for opening in ["(", "$(", "{ ", "if ", "case a in a) ", "[[ ! ", "${a:-", "<(", "$[", "a() "] {
             for depth in [MOST_NESTINGS, 2000] {
                 let rest = opening.repeat(depth);
